@@ -1,0 +1,77 @@
+// hblite/admin.h: namespaces, tables and maintenance. Every call finishes before it returns.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hblite/metrics.h"
+#include "hblite/schema.h"
+
+namespace hblite {
+
+namespace region {
+class Database;
+}  // namespace region
+
+// Narrows a flush or compaction to some of a table's stores.
+struct StoreSelection {
+  std::optional<std::uint64_t> region_id{};
+  std::vector<std::string> families{};  // Empty for all.
+};
+
+class Admin {
+ public:
+  // "default" and "hbase" always exist.
+  void CreateNamespace(const NamespaceDescriptor& name_space) const;
+  void ModifyNamespace(const NamespaceDescriptor& name_space) const;
+  void DeleteNamespace(std::string_view name) const;
+  [[nodiscard]] NamespaceDescriptor DescribeNamespace(std::string_view name) const;
+  [[nodiscard]] std::vector<NamespaceDescriptor> ListNamespaces() const;
+
+  // Each split key starts a further region.
+  void CreateTable(const TableDescriptor& table, std::vector<std::string> split_keys = {}) const;
+
+  // Replaces the descriptor. The data of a family that it leaves out is deleted.
+  void ModifyTable(const TableDescriptor& table) const;
+
+  void DisableTable(std::string_view table) const;
+  void EnableTable(std::string_view table) const;
+
+  // These need a disabled table. Truncating enables it again.
+  void DeleteTable(std::string_view table) const;
+  void TruncateTable(std::string_view table, bool preserve_splits = false) const;
+
+  // Sorted.
+  [[nodiscard]] std::vector<std::string> ListTables() const;
+  [[nodiscard]] bool TableExists(std::string_view table) const;
+  [[nodiscard]] bool IsTableEnabled(std::string_view table) const;
+  [[nodiscard]] TableDescriptor DescribeTable(std::string_view table) const;
+
+  // In key order.
+  [[nodiscard]] std::vector<RegionInfo> GetRegions(std::string_view table) const;
+  [[nodiscard]] std::optional<RegionInfo> FindRegion(std::uint64_t region_id) const;
+
+  // Writes memstores to store files.
+  void Flush(std::string_view table, const StoreSelection& stores = {}) const;
+
+  // Merges the files that HBase's exploring policy selects, which may be none.
+  void Compact(std::string_view table, const StoreSelection& stores = {}) const;
+
+  // Merges all files of each store, dropping delete markers too.
+  void MajorCompact(std::string_view table, const StoreSelection& stores = {}) const;
+
+  [[nodiscard]] std::vector<RegionMetrics> GetRegionMetrics(std::string_view table) const;
+  [[nodiscard]] Metrics GetMetrics() const;
+
+ private:
+  friend class Connection;
+  explicit Admin(std::shared_ptr<region::Database> database);
+
+  std::shared_ptr<region::Database> database_;
+};
+
+}  // namespace hblite

@@ -1,0 +1,9 @@
+// hblite/hblite.h: everything that an app needs.
+#pragma once
+
+#include "hblite/admin.h"
+#include "hblite/bytes.h"
+#include "hblite/connection.h"
+#include "hblite/error.h"
+#include "hblite/scanner.h"
+#include "hblite/table.h"

@@ -1,0 +1,48 @@
+// hblite/error.h: the one exception that hblite throws.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace hblite {
+
+// Each code in the first group stands for the HBase exception of that name.
+enum class ErrorCode {
+  kIllegalArgument,
+  kDoNotRetry,
+  kNoSuchColumnFamily,
+  kInvalidFamilyOperation,
+  kIncompatibleFilter,
+  kRowTooBig,
+  kWrongRegion,
+  kNotServingRegion,
+  kRegionTooBusy,
+  kTableExists,
+  kTableNotFound,
+  kTableNotEnabled,
+  kTableNotDisabled,
+  kNamespaceExists,
+  kNamespaceNotFound,
+  kConstraint,
+
+  kUnsupported,  // A feature of HBase that hblite refuses; the message names it.
+  kClosed,       // The connection was closed.
+  kLocked,       // Another connection holds the folder.
+  kNotAStore,    // The folder holds something else.
+  kNewerFormat,  // The folder was written by a later hblite.
+  kCorruption,   // Stored bytes are damaged or missing.
+  kNoSpace,
+  kIo,
+};
+
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] ErrorCode code() const { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace hblite
