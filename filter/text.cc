@@ -1,0 +1,100 @@
+#include "filter/text.h"
+
+#include <algorithm>
+#include <clocale>
+#include <cwctype>
+
+#include "hblite/error.h"
+
+namespace hblite::text {
+namespace {
+
+constexpr char32_t kReplacement = 0xFFFD;
+
+// Takes one character of two or more bytes, or the longest start of one. Library decoders differ
+// from Java's in how many replacements a malformed sequence becomes, which a pattern can count.
+char32_t TakeMultibyte(std::string_view& bytes) {
+  const auto lead = static_cast<unsigned char>(bytes.front());
+  bytes.remove_prefix(1);
+  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
+  int more = lead < 0xE0 ? 1 : (lead < 0xF0 ? 2 : 3);
+  char32_t code = lead & (0x3FU >> more);
+  unsigned min = lead == 0xE0 ? 0xA0 : (lead == 0xF0 ? 0x90 : 0x80);
+  unsigned max = lead == 0xF4 ? 0x8F : 0xBF;
+  for (; more > 0; --more, min = 0x80, max = 0xBF) {
+    const unsigned next = bytes.empty() ? 0 : static_cast<unsigned char>(bytes.front());
+    if (next < min || next > max) return kReplacement;
+    code = code << 6 | (next & 0x3F);
+    bytes.remove_prefix(1);
+  }
+  return code >= 0xD800 && code <= 0xDFFF ? kReplacement : code;
+}
+
+locale_t UnicodeLocale() {
+  static const auto locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (locale == nullptr) {
+    throw Error(ErrorCode::kUnsupported, "Ignoring case beyond ASCII needs the C.UTF-8 locale");
+  }
+  return locale;
+}
+
+}  // namespace
+
+bool IsAscii(std::string_view bytes) {
+  unsigned char bits = 0;
+  for (const char byte : bytes) bits |= static_cast<unsigned char>(byte);
+  return bits < 0x80;
+}
+
+std::u32string Decode(std::string_view bytes, Charset charset) {
+  std::u32string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    if (byte >= 0x80 && charset == Charset::kUtf8) {
+      text.push_back(TakeMultibyte(bytes));
+    } else {
+      text.push_back(byte >= 0x80 && charset == Charset::kAscii ? kReplacement : byte);
+      bytes.remove_prefix(1);
+    }
+  }
+  return text;
+}
+
+std::string ToUtf8(std::u32string_view text) {
+  std::string bytes;
+  bytes.reserve(text.size());
+  for (const char32_t code : text) {
+    int more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
+    bytes.push_back(static_cast<char>(more == 0 ? code : 0xFF80U >> more | code >> 6 * more));
+    while (more-- > 0) bytes.push_back(static_cast<char>(0x80 | (code >> 6 * more & 0x3F)));
+  }
+  return bytes;
+}
+
+std::string ToLowerCase(std::string_view bytes) {
+  if (IsAscii(bytes)) {
+    std::string lower(bytes);
+    for (char& c : lower) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+    return lower;
+  }
+  const auto locale = UnicodeLocale();
+  const std::u32string text = Decode(bytes, Charset::kUtf8);
+  const auto has_case = [&](std::size_t i) {
+    return i < text.size() &&
+           (iswlower_l(text[i], locale) != 0 || iswupper_l(text[i], locale) != 0);
+  };
+  std::u32string lower;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == U'\u0130') {  // The dot of a dotted capital I survives as a mark.
+      lower += U"i\u0307";
+    } else if (text[i] == U'\u03A3' && has_case(i - 1) && !has_case(i + 1)) {  // Final sigma.
+      lower += U'\u03C2';
+    } else {
+      lower += static_cast<char32_t>(towlower_l(text[i], locale));
+    }
+  }
+  return ToUtf8(lower);
+}
+
+}  // namespace hblite::text
