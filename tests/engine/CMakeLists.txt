@@ -3,3 +3,16 @@ target_include_directories(hblite_script_runner PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(hblite_script_runner PRIVATE
   HBLITE_SCRIPTS_FOLDER="${PROJECT_SOURCE_DIR}/tests/scripts")
 target_link_libraries(hblite_script_runner PUBLIC GTest::gtest)
+
+if(NOT TARGET hblite_api)
+  return()
+endif()
+
+add_executable(hblite_engine_test
+  printing.cc
+  script_parser.cc
+  script_test.cc)
+target_link_libraries(hblite_engine_test PRIVATE
+  hblite_api hblite_script_runner fmt::fmt GTest::gmock_main)
+# Scripts are found when the tests run, so a new one needs no build.
+gtest_discover_tests(hblite_engine_test DISCOVERY_MODE PRE_TEST)
