@@ -295,7 +295,8 @@ class Translator {
                            Has(Flags::kUnicodeCharacterClass) ? kUnicodeWord : kBoundaryWord,
                            c == 'b' ? '!' : '=', c == 'b' ? '=' : '!');
       case 'R':
-        return R"((?:\r\n|\v))";
+        // Under a quantifier, Java does not go back to split a CRLF.
+        return IsOneOf(Peek(), U"*+?{") ? R"((?>\r\n|\v))" : R"((?:\r\n|\v))";
       case 'X':
         Unsupported("\\X");
       case 'k': {
@@ -367,6 +368,12 @@ class Translator {
     for (char32_t c = std::max(first, U'A'); c <= std::min(last, U'z'); ++c) {
       if (IsLetter(c)) set += Spell(c ^ 0x20);
     }
+    // To Java the dotted and the dotless i are one letter.
+    constexpr std::u32string_view kEveryI = U"iI\u0130\u0131";
+    const auto within = [&](char32_t c) { return c >= first && c <= last; };
+    if (Has(Flags::kUnicodeCase) && std::ranges::any_of(kEveryI, within)) {
+      for (const char32_t c : kEveryI) set += Spell(c);
+    }
     return set;
   }
 
@@ -387,6 +394,7 @@ class Translator {
     std::string set = Union(depth, true);
     while (!TakeIf(']')) {
       position_ += 2;
+      if (Peek() == '&') Unsupported("&&&");
       lookaheads += "(?=" + set + ")";
       set = Union(depth, false);
     }
@@ -415,6 +423,7 @@ class Translator {
         continue;
       }
       if (low == '\\') {
+        if (Raw() == 'v' && Raw(1) == '-') Unsupported("\\v in a range");
         if (const std::optional<std::string> set = SetEscape()) {
           add(*set);
           continue;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -152,6 +153,8 @@ class FuzzyRowFilter final : public HintingFilter {
   };
 
   explicit FuzzyRowFilter(std::vector<Key> keys);
+  // Without this, braces around one key could also be a pair of iterators.
+  explicit FuzzyRowFilter(std::initializer_list<Key> keys) : FuzzyRowFilter(std::vector(keys)) {}
 
   // From keys in which `wildcard` stands for any byte, such as "????_login".
   static FuzzyRowFilter OfPatterns(const std::vector<std::string>& patterns, char wildcard = '?');
