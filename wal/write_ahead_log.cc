@@ -1,0 +1,170 @@
+#include "wal/write_ahead_log.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <utility>
+
+namespace hblite::wal {
+
+// The right to sync. Unlike a mutex, it lets a waiter leave when another's sync has covered it.
+class WriteAheadLog::SyncTurn {
+ public:
+  SyncTurn(WriteAheadLog& log, std::uint64_t sequence) : log_(log) {
+    std::unique_lock lock(log_.mutex_);
+    log_.turn_ended_.wait(lock,
+                          [&] { return !log_.syncing_ || log_.synced_sequence_ >= sequence; });
+    held_ = log_.synced_sequence_ < sequence;
+    if (held_) log_.syncing_ = true;
+  }
+  SyncTurn(const SyncTurn&) = delete;
+  SyncTurn& operator=(const SyncTurn&) = delete;
+
+  ~SyncTurn() {
+    if (!held_) return;
+    {
+      const std::lock_guard lock(log_.mutex_);
+      log_.syncing_ = false;
+    }
+    log_.turn_ended_.notify_all();
+  }
+
+  [[nodiscard]] bool held() const { return held_; }
+
+ private:
+  WriteAheadLog& log_;
+  bool held_;
+};
+
+WriteAheadLog::WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
+                             std::uint64_t last_sequence)
+    : segment_(std::move(segment)),
+      end_{segment_number, 0},
+      last_sequence_(last_sequence),
+      written_sequence_(last_sequence),
+      synced_sequence_(last_sequence) {}
+
+void WriteAheadLog::FailOnError(const auto& file_operation) {
+  ThrowIfFailed();
+  try {
+    file_operation();
+  } catch (const Error& error) {
+    Fail(error);
+    throw;
+  }
+}
+
+std::uint64_t WriteAheadLog::Append(const PayloadWriter& payload) {
+  ThrowIfFailed();
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t sequence = last_sequence_ + 1;
+  if (payload) {
+    Encode(sequence, payload);
+    ++counters_.records;
+  }
+  last_sequence_.store(sequence, std::memory_order_release);
+  return sequence;
+}
+
+// Needs `mutex_`.
+void WriteAheadLog::Encode(std::uint64_t sequence, const PayloadWriter& payload) {
+  const std::uint64_t start = end_.offset;
+  EncodeRecord(sequence, synced_offset_, payload, end_, buffer_);
+  counters_.bytes += end_.offset - start;
+  buffered_bytes_.store(buffer_.size(), std::memory_order_relaxed);
+  segment_bytes_.store(end_.offset, std::memory_order_relaxed);
+}
+
+void WriteAheadLog::Write(std::uint64_t sequence) {
+  if (written_sequence_ >= sequence) return;
+  const std::lock_guard write_lock(write_mutex_);
+  if (written_sequence_ < sequence) WriteBuffer();
+}
+
+// Needs `write_mutex_`. Appends go on meanwhile, into the other buffer.
+WriteAheadLog::Mark WriteAheadLog::WriteBuffer() {
+  std::unique_lock lock(mutex_);
+  const Mark mark{last_sequence_, end_.offset};
+  writing_.Clear();
+  std::swap(buffer_, writing_);
+  buffered_bytes_.store(0, std::memory_order_relaxed);
+  lock.unlock();
+  FailOnError([&] {
+    if (writing_.size() > 0) segment_->Append(writing_.view());
+  });
+  writing_.Clear();
+  written_sequence_.store(mark.sequence, std::memory_order_release);
+  return mark;
+}
+
+void WriteAheadLog::Sync(std::uint64_t sequence) {
+  if (synced_sequence_ >= sequence) return;
+  const SyncTurn turn(*this, sequence);
+  if (!turn.held()) return;
+  std::unique_lock write_lock(write_mutex_);
+  const Mark mark = WriteBuffer();
+  write_lock.unlock();
+  const bool needed = mark.offset > synced_offset_;  // Not if only unlogged writes came since.
+  if (needed) FailOnError([&] { segment_->Sync(); });
+  const std::lock_guard lock(mutex_);
+  counters_.syncs += needed ? 1 : 0;
+  synced_offset_ = mark.offset;
+  synced_sequence_ = mark.sequence;
+}
+
+std::uint64_t WriteAheadLog::Roll(std::uint64_t segment_number,
+                                  std::unique_ptr<WritableFile> segment) {
+  Sync(last_sequence_);  // The bulk of the work, done without holding up writers.
+  const SyncTurn turn(*this, std::numeric_limits<std::uint64_t>::max());
+  // Nothing may reach the new segment before the old one is whole on disk, or a crash could leave
+  // a gap in the history. Appends need not wait, as they only fill the buffer.
+  const std::lock_guard write_lock(write_mutex_);
+  std::unique_lock lock(mutex_);
+  const std::uint64_t last = last_sequence_;
+  Encode(last, {});
+  std::swap(buffer_, writing_);
+  end_ = {segment_number, 0};
+  synced_offset_ = 0;
+  buffered_bytes_ = 0;
+  segment_bytes_ = 0;
+  lock.unlock();
+  FailOnError([&] {
+    segment_->Append(writing_.view());
+    segment_->Sync();
+  });
+  writing_.Clear();
+  segment_ = std::move(segment);
+  lock.lock();
+  ++counters_.syncs;
+  ++counters_.rolls;
+  written_sequence_ = last;
+  synced_sequence_ = last;
+  return last;
+}
+
+void WriteAheadLog::Fail(const Error& cause) {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return;
+  failure_.emplace(cause.code(), fmt::format("The store is read-only until it is opened again, "
+                                             "because of an earlier failure: {}",
+                                             cause.what()));
+  failed_ = true;
+}
+
+void WriteAheadLog::Close() {
+  const SyncTurn turn(*this, std::numeric_limits<std::uint64_t>::max());
+  const std::lock_guard write_lock(write_mutex_);
+  Fail(Error(ErrorCode::kClosed, "the connection was closed"));
+  segment_.reset();
+}
+
+void WriteAheadLog::ThrowIfFailed() const {
+  if (failed_) throw Error(*failure_);
+}
+
+WriteAheadLog::Counters WriteAheadLog::counters() const {
+  const std::lock_guard lock(mutex_);
+  return counters_;
+}
+
+}  // namespace hblite::wal

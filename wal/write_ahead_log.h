@@ -1,0 +1,90 @@
+// wal/write_ahead_log.h: the one log of a store, which also numbers its writes.
+//
+// A record passes three marks: appended to a buffer, written to the segment, synced. Whoever needs
+// a mark moves it for every record appended so far, and those who need it meanwhile wait and share
+// the next move. That is group commit.
+//
+// A failed write or sync is never retried: the kernel may have dropped the pages and would report
+// success. From then on every change throws, until the store is opened again.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "hblite/error.h"
+#include "hblite/file_system.h"
+#include "wal/record.h"
+
+namespace hblite::wal {
+
+// Thread-safe. Locks: the turn to sync, then `write_mutex_`, then `mutex_`.
+class WriteAheadLog {
+ public:
+  struct Counters {
+    std::uint64_t records = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t syncs = 0;
+    std::uint64_t rolls = 0;
+  };
+
+  WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
+                std::uint64_t last_sequence);
+
+  // Gives the next sequence number, and buffers the payload under it unless that is null.
+  std::uint64_t Append(const PayloadWriter& payload);
+
+  // Return once every record up to `sequence` survives the process, or a power cut.
+  void Write(std::uint64_t sequence);
+  void Sync(std::uint64_t sequence);
+
+  // Seals and syncs the segment, and goes on in an empty one. Returns the last sequence before it.
+  std::uint64_t Roll(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment);
+
+  // Stops all further changes, for a cause found elsewhere.
+  void Fail(const Error& cause);
+  void ThrowIfFailed() const;
+
+  // Lets go of the segment without a sync. Later changes throw.
+  void Close();
+
+  [[nodiscard]] std::uint64_t last_sequence() const { return last_sequence_; }
+  [[nodiscard]] std::uint64_t buffered_bytes() const { return buffered_bytes_; }
+  [[nodiscard]] std::uint64_t segment_bytes() const { return segment_bytes_; }
+  [[nodiscard]] Counters counters() const;
+
+ private:
+  class SyncTurn;
+  struct Mark {
+    std::uint64_t sequence;
+    std::uint64_t offset;
+  };
+
+  void Encode(std::uint64_t sequence, const PayloadWriter& payload);
+  Mark WriteBuffer();
+  void FailOnError(const auto& file_operation);
+
+  std::mutex write_mutex_;
+  std::unique_ptr<WritableFile> segment_;  // Replaced under the turn to sync and `write_mutex_`.
+  Encoder writing_;                        // Guarded by `write_mutex_`.
+
+  mutable std::mutex mutex_;  // Guards the rest; the atomics may be read without it.
+  std::condition_variable turn_ended_;
+  bool syncing_ = false;
+  Encoder buffer_;
+  Position end_;
+  std::uint64_t synced_offset_ = 0;
+  Counters counters_;
+  std::optional<Error> failure_;
+  std::atomic<bool> failed_ = false;
+  std::atomic<std::uint64_t> last_sequence_;
+  std::atomic<std::uint64_t> written_sequence_;
+  std::atomic<std::uint64_t> synced_sequence_;
+  std::atomic<std::uint64_t> buffered_bytes_ = 0;
+  std::atomic<std::uint64_t> segment_bytes_ = 0;
+};
+
+}  // namespace hblite::wal
