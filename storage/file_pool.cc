@@ -1,0 +1,58 @@
+#include "storage/file_pool.h"
+
+#include <utility>
+
+namespace hblite::storage {
+
+FilePool::FilePool(io::Folder folder, std::size_t cache_bytes, std::size_t reader_bytes)
+    : folder_(std::move(folder)),
+      environment_(folder_.file_system()),
+      cache_(cache_bytes),
+      max_readers_(folder_.file_system().OpenFileLimit() / 4),  // The rest are the app's.
+      max_reader_bytes_(reader_bytes) {}
+
+std::shared_ptr<const SstReader> FilePool::Reader(std::uint64_t file_number, SstIdentity identity) {
+  std::unique_lock lock(mutex_);
+  if (const auto open = by_number_.find(file_number); open != by_number_.end()) {
+    readers_.splice(readers_.begin(), readers_, open->second);
+    return open->second->reader;
+  }
+  lock.unlock();
+  if (closed_) throw Error(ErrorCode::kClosed, "The connection is closed");
+  auto reader = std::make_shared<const SstReader>(
+      environment_, folder_.PathOf(io::StoreFileName(file_number)), identity);
+  lock.lock();
+  CloseReader(file_number);  // Another thread may have opened it meanwhile.
+  reader_bytes_ += reader->memory_bytes();
+  while (!readers_.empty() &&
+         (readers_.size() >= max_readers_ || reader_bytes_ > max_reader_bytes_)) {
+    CloseReader(readers_.back().number);
+  }
+  by_number_[file_number] = readers_.insert(readers_.begin(), {file_number, reader});
+  return reader;
+}
+
+// Needs `mutex_`.
+void FilePool::CloseReader(std::uint64_t file_number) {
+  const auto open = by_number_.find(file_number);
+  if (open == by_number_.end()) return;
+  reader_bytes_ -= open->second->reader->memory_bytes();
+  readers_.erase(open->second);
+  by_number_.erase(open);
+}
+
+void FilePool::Discard(std::uint64_t file_number) noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    CloseReader(file_number);
+  }
+  if (!closed_) folder_.Discard(io::StoreFileName(file_number));
+}
+
+void FilePool::Close() {
+  closed_ = true;
+  const std::lock_guard lock(mutex_);
+  while (!readers_.empty()) CloseReader(readers_.back().number);
+}
+
+}  // namespace hblite::storage

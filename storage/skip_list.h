@@ -1,0 +1,134 @@
+// storage/skip_list.h: an ordered list that any number of readers walk while one writer adds to it.
+//
+// Nodes live in an arena and never move or leave. A node is filled in before a release store links
+// it, so a reader either misses it or sees all of it. The list does not know the order: searches
+// take a predicate that says whether a payload lies before the place sought.
+//
+//   | link 2 | link 1 | link 0 | payload ... |       A Node* points at link 0.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <new>
+
+#include "storage/arena.h"
+
+namespace hblite::storage {
+
+class SkipList {
+ public:
+  static constexpr int kMaxHeight = 12;
+
+  class Node {
+   public:
+    [[nodiscard]] Node* Next(int level = 0) const {
+      return (&link_)[-level].load(std::memory_order_acquire);
+    }
+    [[nodiscard]] char* payload() { return reinterpret_cast<char*>(this + 1); }
+
+   private:
+    friend class SkipList;
+    void Link(int level, Node* next) { (&link_)[-level].store(next, std::memory_order_release); }
+
+    std::atomic<Node*> link_ = nullptr;
+  };
+
+  // The last node before some place, at each level. Kept between inserts, it makes one that lands
+  // right after the last cost no search.
+  struct Finger {
+    std::array<Node*, kMaxHeight> before;
+    bool set = false;
+  };
+
+  explicit SkipList(Arena& arena) : head_(NewHead(arena, 1)) {}
+
+  [[nodiscard]] Node* First() const { return head_.load(std::memory_order_acquire)->Next(); }
+
+  // The nodes on both sides of a place. Either may be null.
+  struct Gap {
+    Node* before;
+    Node* after;
+  };
+
+  Gap Find(const auto& is_before, Finger* finger = nullptr) const {
+    int level = height_.load(std::memory_order_acquire) - 1;  // Before the head, which may grow.
+    Node* const head = head_.load(std::memory_order_acquire);
+    Node* node = head;
+    Node* after = nullptr;
+    for (; level >= 0; --level) {
+      Node* next = node->Next(level);
+      for (; next != after && is_before(next->payload()); next = node->Next(level)) node = next;
+      after = next;
+      if (finger != nullptr) finger->before[level] = node;
+    }
+    return {node == head ? nullptr : node, after};
+  }
+
+  // Adds a node at the place that `is_before` names. `fill` writes at most `max_bytes` of payload
+  // and returns its end; it must not use `arena`.
+  Node* Insert(Arena& arena, Finger& finger, const auto& is_before, std::size_t max_bytes,
+               const auto& fill) {
+    if (++size_ == kShortListSize) {
+      GrowHead(arena);
+      finger.set = false;
+    }
+    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
+
+    const int height = size_ < kShortListSize ? 1 : RandomHeight();
+    Node* node = NewNode(arena.Reserve(height * sizeof(Node) + max_bytes), height);
+    arena.Commit(fill(node->payload()));
+    const int old_height = height_.load(std::memory_order_relaxed);
+    for (int level = 0; level < height; ++level) {
+      Node* before = level < old_height ? finger.before[level] : head_.load();
+      node->Link(level, before->Next(level));
+      before->Link(level, node);
+      finger.before[level] = node;
+    }
+    if (height > old_height) height_.store(height, std::memory_order_release);
+    finger.set = true;
+    return node;
+  }
+
+ private:
+  // Most rows have few cells, and their lists do without the room for upper levels.
+  static constexpr std::uint32_t kShortListSize = 16;
+
+  static Node* NewNode(char* memory, int height) {
+    for (int level = 1; level < height; ++level, memory += sizeof(Node)) new (memory) Node;
+    return new (memory) Node;
+  }
+
+  static Node* NewHead(Arena& arena, int height) {
+    return NewNode(arena.Allocate(height * sizeof(Node)), height);
+  }
+
+  // A reader who holds the old head misses only nodes that are added after it began.
+  void GrowHead(Arena& arena) {
+    Node* head = NewHead(arena, kMaxHeight);
+    head->Link(0, First());
+    head_.store(head, std::memory_order_release);
+  }
+
+  static bool Fits(const Finger& finger, const auto& is_before) {
+    Node* next = finger.before[0]->Next();
+    return is_before(finger.before[0]->payload()) &&
+           (next == nullptr || !is_before(next->payload()));
+  }
+
+  // Each level holds about a quarter of the one below. Mixing the count keeps runs repeatable.
+  [[nodiscard]] int RandomHeight() const {
+    constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+    std::uint64_t bits = size_ * kOdd;
+    bits = (bits ^ bits >> 32) * kOdd;
+    return std::min(1 + std::countl_zero(bits) / 2, kMaxHeight);
+  }
+
+  std::atomic<Node*> head_;
+  std::atomic<int> height_ = 1;
+  std::uint32_t size_ = 0;
+};
+
+}  // namespace hblite::storage

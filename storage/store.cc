@@ -1,0 +1,68 @@
+#include "storage/store.h"
+
+#include <string>
+
+#include "model/order.h"
+
+namespace hblite::storage {
+namespace {
+
+bool MayHoldRows(const FileInfo& file, const RowBounds& bounds) {
+  const std::string_view low = bounds.reversed ? bounds.stop : bounds.start;
+  const std::string_view high = bounds.reversed ? bounds.start : bounds.stop;
+  return CompareBytes(file.last_row, low) >= 0 &&
+         (high.empty() || CompareBytes(file.first_row, high) <= 0);
+}
+
+// A rewrite skips nothing: under NEW_VERSION_BEHAVIOR even expired cells count.
+bool MayHoldTimes(TimeSpan span, const VisibilityRules& rules) {
+  if (rules.purpose != Purpose::kRead && rules.purpose != Purpose::kRawRead) return true;
+  return span.Overlaps(rules.time_range) &&
+         (rules.family->min_versions > 0 || span.max >= rules.OldestUnexpired());
+}
+
+std::unique_ptr<Cursor> AtStart(std::unique_ptr<Cursor> cursor, const RowBounds& bounds) {
+  // A zero byte makes the very next key.
+  const bool after_start = !bounds.start.empty() && bounds.include_start == bounds.reversed;
+  const std::string row = std::string(bounds.start).append(after_start ? 1 : 0, '\0');
+  const bool found =
+      bounds.reversed ? cursor->SeekRowBefore(row) : cursor->Seek(Cell::FirstOn(row));
+  return found ? std::move(cursor) : nullptr;
+}
+
+}  // namespace
+
+bool RowBounds::IsPastStop(std::string_view row) const {
+  if (stop.empty()) return false;
+  const int order = CompareBytes(row, stop);
+  return order == 0 ? !include_stop : (order < 0) == reversed;
+}
+
+Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::uint64_t read_point,
+                   BlockUse& use) const {
+  const std::string_view family = rules.family->name;
+  const bool one_row = bounds.is_one_row();
+  const std::uint64_t row_hash = one_row ? Hash(bounds.start) : 0;
+  std::vector<std::unique_ptr<Cursor>> cursors;
+  const auto add = [&](std::unique_ptr<Cursor> cursor) {
+    if (cursor) cursors.push_back(std::move(cursor));
+  };
+
+  ForEachMemstore([&](const Memstore& memstore) {
+    if (!MayHoldTimes(memstore.time_span(), rules)) return;
+    add(one_row ? memstore.CursorOnRow(family, read_point, bounds.start, row_hash)
+                : AtStart(memstore.NewCursor(family, read_point), bounds));
+  });
+  // Files need no read point: a write is visible before the file that holds it is.
+  for (const std::shared_ptr<StoreFile>& file : files) {
+    if (!MayHoldTimes(file->info().time_span, rules) || !MayHoldRows(file->info(), bounds))
+      continue;
+    add(one_row ? FileCursorOnRow(*file, family, use, bounds.start, row_hash)
+                : AtStart(NewFileCursor(*file, family, use), bounds));
+  }
+  return {std::move(cursors), one_row           ? Merger::Order::kOneRow
+                              : bounds.reversed ? Merger::Order::kReversed
+                                                : Merger::Order::kForward};
+}
+
+}  // namespace hblite::storage

@@ -1,0 +1,44 @@
+// storage/store_file_writer.h: streams sorted cells into the layout of store_file.h.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hblite/schema.h"
+#include "storage/block.h"
+#include "storage/store_file.h"
+
+namespace hblite::storage {
+
+// Holds one partition's index and bloom at a time. Destroyed unfinished, it removes its file.
+class StoreFileWriter {
+ public:
+  StoreFileWriter(FilePool& pool, std::uint64_t file_number, const FamilyDescriptor& family);
+  ~StoreFileWriter();
+
+  // `same_row` says that the cell's row is that of the one before.
+  void Add(const Cell& cell, bool same_row);
+
+  // Makes the file and its name durable. Null, and no file, if no cell was added.
+  std::shared_ptr<StoreFile> Finish();
+
+ private:
+  void FinishBlock(bool row_goes_on);
+  void FinishPartition();
+
+  FilePool& pool_;
+  const Compression compression_;
+  FileInfo info_;
+  std::optional<SstWriter> sst_;
+  bool finished_ = false;
+  BlockBuilder block_;
+  BlockBuilder index_{1};
+  BlockBuilder top_index_{1};
+  std::vector<std::uint64_t> row_hashes_;
+  CellList last_key_;  // Of the last finished block.
+};
+
+}  // namespace hblite::storage

@@ -1,0 +1,76 @@
+// storage/store_scanner.h: walks one store, asks Visibility about each cell, and skips as told.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "storage/merger.h"
+#include "storage/visibility.h"
+
+namespace hblite::storage {
+
+class StoreScanner {
+ public:
+  // In each row it passes over `offset` kept cells, then gives `limit`, or all if that is negative.
+  StoreScanner(Merger merger, const VisibilityRules& rules, int offset = 0, int limit = -1);
+
+  // Whether it stands in a row. That row may turn out to have nothing visible.
+  [[nodiscard]] bool valid() const { return merger_.valid(); }
+  [[nodiscard]] std::string_view row() const { return merger_.row(); }
+  [[nodiscard]] std::string_view family() const { return family_; }
+
+  // Hands the row's kept cells to `sink`, which returns false to pause after a cell. Returns true
+  // once it has left the row.
+  bool ReadRow(const auto& sink) {
+    while (!StopIfFilterIsDone()) {
+      const Cell& cell = merger_.cell();
+      Verdict verdict = visibility_.Judge(cell);
+      bool go_on = true;
+      if (verdict.kept() && ++kept_in_row_ > offset_) {
+        go_on = filter_ == nullptr ? sink(cell) : sink(Transformed(cell));
+        if (kept_in_row_ >= last_in_row_) return LeaveRow();
+      }
+      const bool in_row =
+          verdict.step == Step::kNextCell ? merger_.NextInRow() || !LeaveRow() : Skip(verdict.step);
+      if (!go_on) return !in_row;
+      if (!in_row) break;
+    }
+    // HBase asks here too, before the row's end resets the filter.
+    StopIfFilterIsDone();
+    return true;
+  }
+
+  // Always true, for use in ReadRow.
+  bool LeaveRow();
+
+  // Forward only: to `row` or beyond, unless it is there already.
+  void SkipToRow(std::string_view row);
+
+ private:
+  bool StopIfFilterIsDone() {
+    if (filter_ == nullptr || !filter_->FilterAllRemaining()) return false;
+    merger_.Close();
+    return true;
+  }
+
+  [[nodiscard]] Cell Transformed(Cell cell) const {
+    filter_->TransformCell(cell);
+    return cell;
+  }
+
+  // Both return whether it is still in the row.
+  bool Skip(Step step);
+  bool FollowHint();
+
+  void StartRow();
+
+  Merger merger_;
+  Visibility visibility_;
+  Filter* const filter_;
+  const std::string_view family_;
+  const std::int64_t offset_;
+  const std::int64_t last_in_row_;
+  std::int64_t kept_in_row_ = 0;
+};
+
+}  // namespace hblite::storage
