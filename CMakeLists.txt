@@ -21,6 +21,14 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(RocksDB REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+
+# Linked statically, RocksDB adds only the parts that we use, and no time to start-up.
+if(TARGET RocksDB::rocksdb)
+  set(HBLITE_ROCKSDB RocksDB::rocksdb)
+else()
+  set(HBLITE_ROCKSDB RocksDB::rocksdb-shared)
+endif()
 
 # Each folder may use only those above it.
 add_subdirectory(model)
@@ -42,3 +50,4 @@ foreach(folder IN LISTS folders)
     add_subdirectory(${folder})
   endif()
 endforeach()
+include(cmake/Install.cmake)

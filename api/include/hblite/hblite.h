@@ -3,7 +3,10 @@
 
 #include "hblite/admin.h"
 #include "hblite/bytes.h"
+#include "hblite/comparator.h"
 #include "hblite/connection.h"
 #include "hblite/error.h"
+#include "hblite/filter_language.h"
+#include "hblite/filters.h"
 #include "hblite/scanner.h"
 #include "hblite/table.h"

@@ -1,0 +1,150 @@
+#include "hblite/admin.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "region/database.h"
+
+namespace hblite {
+namespace {
+
+using RegionPointer = std::shared_ptr<region::Region>;
+
+std::vector<RegionPointer> RegionsIn(const region::OpenTable& table, const StoreSelection& stores) {
+  if (!stores.region_id) return table.regions;
+  for (const RegionPointer& region : table.regions) {
+    if (region->info().id == *stores.region_id) return {region};
+  }
+  throw Error(
+      ErrorCode::kNotServingRegion,
+      fmt::format("Table {} has no region {}", table.schema->descriptor.name, *stores.region_id));
+}
+
+region::StoreSet FamiliesIn(const region::OpenTable& table, const StoreSelection& stores) {
+  region::StoreSet indexes;
+  for (const std::string& family : stores.families)
+    indexes.push_back(table.schema->IndexOf(family));
+  return indexes;
+}
+
+// A change to the table cancels the compaction rather than wait for it, and then it starts over.
+void CompactTable(region::Database& database, std::string_view name, const StoreSelection& stores,
+                  bool major) {
+  for (bool done = false; !done;) {
+    const std::shared_ptr<region::OpenTable> table = database.catalog.Hold(name).table;
+    const region::StoreSet families = FamiliesIn(*table, stores);
+    done = std::ranges::all_of(RegionsIn(*table, stores), [&](const RegionPointer& region) {
+      return database.compactor.Compact(*region, families, major);
+    });
+  }
+}
+
+}  // namespace
+
+Admin::Admin(std::shared_ptr<region::Database> database) : database_(std::move(database)) {}
+
+void Admin::CreateNamespace(const NamespaceDescriptor& name_space) const {
+  database_->schema_editor.PutNamespace(name_space, /*must_exist=*/false);
+}
+
+void Admin::ModifyNamespace(const NamespaceDescriptor& name_space) const {
+  database_->schema_editor.PutNamespace(name_space, /*must_exist=*/true);
+}
+
+void Admin::DeleteNamespace(std::string_view name) const {
+  database_->schema_editor.DeleteNamespace(name);
+}
+
+NamespaceDescriptor Admin::DescribeNamespace(std::string_view name) const {
+  return database_->schema_editor.GetNamespace(name);
+}
+
+std::vector<NamespaceDescriptor> Admin::ListNamespaces() const {
+  return database_->schema_editor.namespaces();
+}
+
+void Admin::CreateTable(const TableDescriptor& table, std::vector<std::string> split_keys) const {
+  database_->schema_editor.CreateTable(table, std::move(split_keys));
+}
+
+void Admin::ModifyTable(const TableDescriptor& table) const {
+  database_->schema_editor.ModifyTable(table);
+}
+
+void Admin::DisableTable(std::string_view table) const {
+  database_->schema_editor.DisableTable(table);
+}
+
+void Admin::EnableTable(std::string_view table) const {
+  database_->schema_editor.EnableTable(table);
+}
+
+void Admin::DeleteTable(std::string_view table) const {
+  database_->schema_editor.DeleteTable(table);
+}
+
+void Admin::TruncateTable(std::string_view table, bool preserve_splits) const {
+  database_->schema_editor.TruncateTable(table, preserve_splits);
+}
+
+std::vector<std::string> Admin::ListTables() const {
+  std::vector<std::string> names;
+  for (const auto& table : database_->catalog.tables()) {
+    names.push_back(table->schema->descriptor.name);
+  }
+  return names;
+}
+
+bool Admin::TableExists(std::string_view table) const {
+  return database_->catalog.Find(table) != nullptr;
+}
+
+bool Admin::IsTableEnabled(std::string_view table) const {
+  return database_->catalog.Get(table)->enabled;
+}
+
+TableDescriptor Admin::DescribeTable(std::string_view table) const {
+  return database_->catalog.Get(table)->schema->descriptor;
+}
+
+std::vector<RegionInfo> Admin::GetRegions(std::string_view table) const {
+  const auto open = database_->catalog.Get(table);
+  std::vector<RegionInfo> regions;
+  for (const RegionPointer& region : open->regions) regions.push_back(region->info());
+  return regions;
+}
+
+std::optional<RegionInfo> Admin::FindRegion(std::uint64_t region_id) const {
+  const RegionPointer region = database_->catalog.FindRegion(region_id);
+  if (!region) return std::nullopt;
+  return region->info();
+}
+
+void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
+  const region::HeldTable held = database_->catalog.Hold(table);
+  const region::StoreSet families = FamiliesIn(*held.table, stores);
+  for (const RegionPointer& region : RegionsIn(*held.table, stores)) {
+    database_->flusher.FlushRegion(region, families);
+  }
+}
+
+void Admin::Compact(std::string_view table, const StoreSelection& stores) const {
+  CompactTable(*database_, table, stores, /*major=*/false);
+}
+
+void Admin::MajorCompact(std::string_view table, const StoreSelection& stores) const {
+  CompactTable(*database_, table, stores, /*major=*/true);
+}
+
+std::vector<RegionMetrics> Admin::GetRegionMetrics(std::string_view table) const {
+  const auto open = database_->catalog.Get(table);
+  std::vector<RegionMetrics> regions;
+  for (const RegionPointer& region : open->regions) regions.push_back(region->metrics());
+  return regions;
+}
+
+Metrics Admin::GetMetrics() const { return database_->metrics(); }
+
+}  // namespace hblite

@@ -1,0 +1,187 @@
+#include "region/batch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "hblite/bytes.h"
+#include "region/edit_builder.h"
+#include "region/region_scanner.h"
+#include "region/writer.h"
+
+namespace hblite::region {
+namespace {
+
+Row ReadRow(Database& database, const OpenTable& table, const Get& get) {
+  CheckRow(get.row);
+  const Region& region = *table.regions[table.IndexOf(get.row)];
+  return ReadOneRow(region.schema(), region.TakeSnapshot(get.read_uncommitted), get.row, get,
+                    database.services.clock.Now());
+}
+
+// Checks an atomic group, and returns the index of its region.
+std::size_t CheckGroup(const OpenTable& table, std::span<const Mutation> mutations,
+                       std::span<const Condition> conditions, bool one_row) {
+  if (mutations.empty()) throw Error(ErrorCode::kIllegalArgument, "There is no mutation to apply");
+  const std::string_view first = mutations.front().row();
+  const std::size_t region = table.IndexOf(first);
+  const auto check_row = [&](std::string_view row) {
+    if (one_row ? row == first : table.regions[region]->info().Contains(row)) return;
+    throw Error(one_row ? ErrorCode::kDoNotRetry : ErrorCode::kWrongRegion,
+                fmt::format("An atomic write must keep to one {}, but has rows {} and {}",
+                            one_row ? "row" : "region", Bytes::ToStringBinary(first),
+                            Bytes::ToStringBinary(row)));
+  };
+  for (const Condition& condition : conditions) {
+    CheckRow(condition.row);
+    check_row(condition.row);
+  }
+  for (const Mutation& mutation : mutations) {
+    check_row(mutation.row());
+    if (conditions.empty()) CheckMutation(*table.schema, mutation);
+  }
+  return region;
+}
+
+void ApplyGroup(Writer& writer, std::size_t region, std::span<const Mutation> mutations,
+                std::span<const Condition> conditions, Outcome& outcome) {
+  const Mutation* only = &mutations.front();
+  std::vector<const Mutation*> several;
+  if (mutations.size() > 1) {
+    for (const Mutation& mutation : mutations) several.push_back(&mutation);
+  }
+  outcome.processed = writer.Apply(region, several.empty() ? std::span(&only, 1) : several,
+                                   conditions, outcome.row);
+}
+
+// The Puts and Deletes of one call, held back so that each region takes its own in one write.
+class Queues {
+ public:
+  // One write is held in memory several times over, so a large queue goes in parts.
+  Queues(Database& database, Writer& writer)
+      : writer_(writer),
+        max_bytes_(std::min<std::size_t>(database.services.settings.memstore_bytes / 8, 4 << 20)) {}
+
+  // Without an `outcome`, a failure to write it throws.
+  void Add(const Mutation& mutation, Outcome* outcome) {
+    const std::size_t region = writer_.table().IndexOf(mutation.row());
+    Queue& queue = queues_[region];
+    queue.mutations.push_back(&mutation);
+    if (outcome != nullptr) queue.outcomes.push_back(outcome);
+    queue.bytes += sizeof(Cell) + mutation.row().size();
+    for (const Cell& cell : mutation.cells()) queue.bytes += sizeof(Cell) + cell.serialized_bytes();
+    if (queue.bytes >= max_bytes_) Write(region);
+  }
+
+  void Write(std::size_t region) {
+    const auto entry = queues_.extract(region);
+    if (!entry) return;
+    try {
+      Row none;
+      writer_.Apply(region, entry.mapped().mutations, {}, none);
+    } catch (const Error& error) {
+      if (entry.mapped().outcomes.empty()) throw;
+      for (Outcome* outcome : entry.mapped().outcomes) outcome->error = error;
+    }
+  }
+
+  void WriteAll() {
+    while (!queues_.empty()) Write(queues_.begin()->first);
+  }
+
+ private:
+  struct Queue {
+    std::vector<const Mutation*> mutations;
+    std::vector<Outcome*> outcomes;
+    std::size_t bytes = 0;
+  };
+
+  Writer& writer_;
+  const std::size_t max_bytes_;
+  std::map<std::size_t, Queue> queues_;
+};
+
+class BatchRun {
+ public:
+  BatchRun(Database& database, std::string_view table)
+      : database_(database), writer_(database, table), queues_(database, writer_) {}
+
+  void Run(const Get& get, Outcome& outcome) {
+    writer_.Finish();  // It sees what the batch has written, though not what is queued.
+    outcome.row = ReadRow(database_, writer_.table(), get);
+  }
+
+  void Run(const Mutation& mutation, Outcome& outcome) {
+    if (mutation.kind() >= Mutation::Kind::kIncrement) return RunGroup({&mutation, 1}, {}, outcome);
+    CheckMutation(*writer_.table().schema, mutation);
+    queues_.Add(mutation, &outcome);
+  }
+
+  void Run(const RowMutations& group, Outcome& outcome) { RunGroup(group.mutations, {}, outcome); }
+
+  void Run(const CheckAndMutate& request, Outcome& outcome) {
+    RunGroup(request.mutations, {&request.condition, 1}, outcome);
+  }
+
+  void Finish() {
+    queues_.WriteAll();
+    writer_.Finish();
+  }
+
+ private:
+  void RunGroup(std::span<const Mutation> mutations, std::span<const Condition> conditions,
+                Outcome& outcome) {
+    const std::size_t region = CheckGroup(writer_.table(), mutations, conditions, true);
+    queues_.Write(region);
+    ApplyGroup(writer_, region, mutations, conditions, outcome);
+  }
+
+  Database& database_;
+  Writer writer_;
+  Queues queues_;
+};
+
+}  // namespace
+
+Row GetRow(Database& database, std::string_view table, const Get& get) {
+  return ReadRow(database, *database.catalog.GetEnabled(table), get);
+}
+
+Outcome MutateAtomically(Database& database, std::string_view table,
+                         std::span<const Mutation> mutations, std::span<const Condition> conditions,
+                         bool one_row) {
+  Writer writer(database, table);
+  Outcome outcome;
+  ApplyGroup(writer, CheckGroup(writer.table(), mutations, conditions, one_row), mutations,
+             conditions, outcome);
+  writer.Finish();
+  return outcome;
+}
+
+void MutateEach(Database& database, std::string_view table,
+                std::span<const Mutation* const> mutations) {
+  Writer writer(database, table);
+  for (const Mutation* mutation : mutations) CheckMutation(*writer.table().schema, *mutation);
+  Queues queues(database, writer);
+  for (const Mutation* mutation : mutations) queues.Add(*mutation, nullptr);
+  queues.WriteAll();
+  writer.Finish();
+}
+
+std::vector<Outcome> RunBatch(Database& database, std::string_view table,
+                              std::span<const Action> actions) {
+  BatchRun batch(database, table);
+  std::vector<Outcome> outcomes(actions.size());
+  for (std::size_t i = 0; i < actions.size(); ++i) {
+    try {
+      std::visit([&](const auto& action) { batch.Run(action, outcomes[i]); }, actions[i]);
+    } catch (const Error& error) {
+      outcomes[i] = {.row = {}, .processed = false, .error = error};
+    }
+  }
+  batch.Finish();
+  return outcomes;
+}
+
+}  // namespace hblite::region

@@ -1,0 +1,131 @@
+#include "region/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace hblite::region {
+namespace {
+
+std::string_view StartKeyOf(const std::shared_ptr<Region>& region) {
+  return region->info().start_key;
+}
+
+}  // namespace
+
+OpenTable::OpenTable(std::shared_ptr<const TableSchema> schema,
+                     std::vector<std::shared_ptr<Region>> regions, bool enabled)
+    : schema(std::move(schema)), regions(std::move(regions)), enabled(enabled) {}
+
+std::size_t OpenTable::IndexOf(std::string_view row) const {
+  const auto second = regions.begin() + 1;
+  return std::ranges::upper_bound(second, regions.end(), row, {}, StartKeyOf) - second;
+}
+
+std::size_t OpenTable::IndexBefore(std::string_view row) const {
+  if (row.empty()) return regions.size() - 1;
+  const auto second = regions.begin() + 1;
+  return std::ranges::lower_bound(second, regions.end(), row, {}, StartKeyOf) - second;
+}
+
+TableFreeze::TableFreeze(std::shared_ptr<OpenTable> table) : table_(std::move(table)) {
+  table_->turnstile_.lock();
+  table_->changing_ = true;
+  for (const auto& region : table_->regions) region->retired = true;
+  table_->gate_.lock();
+  for (const auto& region : table_->regions) {
+    const std::lock_guard wait_for_compaction(region->compaction_mutex);
+  }
+}
+
+TableFreeze::~TableFreeze() {
+  if (!table_->superseded()) {
+    for (const auto& region : table_->regions) region->retired = !table_->enabled;
+  }
+  table_->gate_.unlock();
+  table_->changing_ = false;
+  table_->turnstile_.unlock();
+}
+
+std::shared_ptr<OpenTable> Catalog::Find(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  ThrowIfClosed();
+  auto table = tables_.find(name);
+  if (table == tables_.end()) table = tables_.find(TableName::Parse(name).ToString());
+  return table == tables_.end() ? nullptr : table->second;
+}
+
+std::shared_ptr<OpenTable> Catalog::Get(std::string_view name) const {
+  std::shared_ptr<OpenTable> table = Find(name);
+  if (!table) throw Error(ErrorCode::kTableNotFound, fmt::format("Table {} does not exist", name));
+  return table;
+}
+
+std::shared_ptr<OpenTable> Catalog::GetEnabled(std::string_view name) const {
+  std::shared_ptr<OpenTable> table = Get(name);
+  if (!table->enabled) {
+    throw Error(ErrorCode::kTableNotEnabled, fmt::format("Table {} is disabled", name));
+  }
+  return table;
+}
+
+HeldTable Catalog::Hold(std::string_view name) const {
+  while (true) {
+    std::shared_ptr<OpenTable> table = GetEnabled(name);
+    if (table->changing_) {
+      const std::lock_guard wait_for_change(table->turnstile_);
+    }
+    std::shared_lock gate(table->gate_);
+    if (!table->superseded()) return {std::move(table), std::move(gate)};
+  }
+}
+
+std::vector<std::shared_ptr<OpenTable>> Catalog::tables() const {
+  const std::lock_guard lock(mutex_);
+  ThrowIfClosed();
+  std::vector<std::shared_ptr<OpenTable>> all;
+  all.reserve(tables_.size());
+  for (const auto& [name, table] : tables_) all.push_back(table);
+  return all;
+}
+
+std::shared_ptr<Region> Catalog::FindRegion(std::uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  ThrowIfClosed();
+  const auto region = regions_.find(id);
+  return region == regions_.end() ? nullptr : region->second;
+}
+
+void Catalog::Replace(const std::shared_ptr<OpenTable>& old,
+                      const std::shared_ptr<OpenTable>& next) {
+  const std::lock_guard lock(mutex_);
+  if (old) {
+    old->superseded_ = true;
+    tables_.erase(old->schema->descriptor.name);
+    for (const auto& region : old->regions) regions_.erase(region->info().id);
+  }
+  if (next) {
+    tables_[next->schema->descriptor.name] = next;
+    for (const auto& region : next->regions) {
+      region->retired = !next->enabled;
+      regions_[region->info().id] = region;
+    }
+  }
+}
+
+std::vector<std::shared_ptr<OpenTable>> Catalog::Close() {
+  std::vector<std::shared_ptr<OpenTable>> all = tables();
+  closed_ = true;
+  for (const std::shared_ptr<OpenTable>& table : all) {
+    const TableFreeze wait_for_writers(table);
+    Replace(table, nullptr);
+  }
+  return all;
+}
+
+void Catalog::ThrowIfClosed() const {
+  if (closed_) throw Error(ErrorCode::kClosed, "The connection is closed");
+}
+
+}  // namespace hblite::region

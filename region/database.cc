@@ -1,0 +1,51 @@
+#include "region/database.h"
+
+#include <utility>
+
+#include "model/on_exit.h"
+#include "region/recovery.h"
+
+namespace hblite::region {
+
+Database::Database(const std::string& folder, Options options)
+    : services(folder, std::move(options)),
+      log_keeper(services, Recover(services, catalog)),
+      compactor(services),
+      flusher(services, log_keeper, compactor),
+      schema_editor(services, catalog, flusher, compactor) {
+  // A store that is only ever open for a moment would otherwise gain a file each time, for ever.
+  for (const auto& table : catalog.tables()) {
+    for (const auto& region : table->regions) compactor.Request(region);
+  }
+}
+
+void Database::Close() {
+  const std::lock_guard lock(close_mutex_);
+  if (!services.folder_lock) return;
+  const OnExit release([&] { services.Release(); });
+  const std::vector<std::shared_ptr<OpenTable>> tables = schema_editor.Close();
+  services.tasks.Stop();
+  // Synced first, so that if a flush fails, recovery still finds every logged write.
+  services.log->Sync(services.log->last_sequence());
+  for (const auto& table : tables) {
+    for (const auto& region : table->regions) {
+      if (region->is_dirty) flusher.FlushRegion(region);
+    }
+  }
+  log_keeper.DropAll();
+}
+
+Metrics Database::metrics() {
+  catalog.ThrowIfClosed();
+  const wal::WriteAheadLog::Counters log = services.log->counters();
+  Metrics metrics{.block_cache_bytes = services.files.cache().bytes(),
+                  .log_records = log.records,
+                  .log_bytes = log.bytes,
+                  .log_syncs = log.syncs,
+                  .log_rolls = log.rolls};
+  flusher.AddTo(metrics);  // First, as a flush requests its compaction before it ends.
+  compactor.AddTo(metrics);
+  return metrics;
+}
+
+}  // namespace hblite::region

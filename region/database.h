@@ -1,0 +1,41 @@
+// region/database.h: the parts of an open store, built in order and closed in order.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "hblite/metrics.h"
+#include "hblite/options.h"
+#include "region/catalog.h"
+#include "region/compactor.h"
+#include "region/flusher.h"
+#include "region/log_keeper.h"
+#include "region/schema_editor.h"
+#include "region/services.h"
+
+namespace hblite::region {
+
+// Handles and scanners share it, so it outlives its closing.
+class Database {
+ public:
+  Database(const std::string& folder, Options options);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database() { services.tasks.Stop(); }
+
+  void Close();
+
+  [[nodiscard]] Metrics metrics();
+
+  Services services;
+  Catalog catalog;
+  LogKeeper log_keeper;
+  Compactor compactor;
+  Flusher flusher;
+  SchemaEditor schema_editor;
+
+ private:
+  std::mutex close_mutex_;
+};
+
+}  // namespace hblite::region

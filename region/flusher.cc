@@ -1,0 +1,211 @@
+#include "region/flusher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "model/on_exit.h"
+
+namespace hblite::region {
+namespace {
+
+// The large families alone, so that small ones do not become a trail of tiny files.
+StoreSet LargeStoresOf(const Region& region) {
+  const std::shared_ptr<const Stores> stores = region.stores();
+  StoreSet large;
+  for (std::size_t i = 0; i < stores->size(); ++i) {
+    const auto& active = (*stores)[i].active;
+    if (active && active->bytes() >= region.active_bytes() / stores->size() / 2) large.push_back(i);
+  }
+  return large;
+}
+
+}  // namespace
+
+Flusher::Flusher(Services& services, LogKeeper& log_keeper, Compactor& compactor)
+    : services_(services), log_keeper_(log_keeper), compactor_(compactor) {}
+
+void Flusher::MakeRoom() {
+  constexpr std::uint64_t kMaxBufferedLogBytes = 256 << 10;
+  const Settings& settings = services_.settings;
+  wal::WriteAheadLog& log = *services_.log;
+  log.ThrowIfFailed();
+  if (log.buffered_bytes() > kMaxBufferedLogBytes) log.Write(log.last_sequence());
+  log_keeper_.RollIfOver(2 * settings.segment_bytes);
+
+  while (total_bytes_ >= settings.memstore_bytes) {
+    std::unique_lock lock(mutex_);
+    flush_ended_.wait(lock, [&] { return !flushing_ || total_bytes_ < settings.memstore_bytes; });
+    if (total_bytes_ < settings.memstore_bytes) return;
+    if (settings.manual_maintenance) {
+      throw Error(ErrorCode::kRegionTooBusy,
+                  fmt::format("The memstores are full at {} bytes and maintenance is manual: flush "
+                              "a table to go on",
+                              settings.memstore_bytes));
+    }
+    FlushVictim(lock, /*must=*/true);
+  }
+}
+
+void Flusher::BeforeWrite(const std::shared_ptr<Region>& region) {
+  if (region->is_dirty) return;
+  const std::lock_guard lock(mutex_);
+  dirty_[region->info().id] = {region, services_.log->last_sequence() + 1};
+  region->is_dirty = true;
+}
+
+void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
+  const Settings& settings = services_.settings;
+  if (services_.log->segment_bytes() >= settings.segment_bytes) {
+    ScheduleOnce(roll_scheduled_, "roll of the log", &Flusher::RollLog);
+  }
+  if (added_bytes == 0) return;
+  total_bytes_ += added_bytes;
+  if ((active_bytes_ += added_bytes) >= settings.memstore_bytes / 2 ||
+      region.active_bytes() >= region.schema().flush_bytes) {
+    ScheduleFlush();
+  }
+}
+
+void Flusher::ScheduleFlush() {
+  if (services_.settings.manual_maintenance) return;
+  ScheduleOnce(flush_scheduled_, "flush", &Flusher::FlushWhileNeeded);
+}
+
+// `job` clears `scheduled` when it has seen to everything. After a failure there is a pause first.
+void Flusher::ScheduleOnce(std::atomic<bool>& scheduled, const char* name, void (Flusher::*job)()) {
+  if (scheduled || scheduled.exchange(true)) return;
+  ++jobs_;
+  services_.tasks.Schedule(name, {}, [this, &scheduled, name, job] {
+    const OnExit done([&] { --jobs_; });
+    try {
+      (this->*job)();
+    } catch (const std::exception&) {
+      services_.tasks.Schedule(name, std::chrono::seconds(1), [&scheduled] { scheduled = false; });
+      throw;
+    }
+  });
+}
+
+void Flusher::RollLog() {
+  log_keeper_.RollIfOver(services_.settings.segment_bytes);
+  DropFlushedLogs();
+  roll_scheduled_ = false;
+  if (log_keeper_.Overdue()) ScheduleFlush();
+}
+
+void Flusher::FlushWhileNeeded() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    flush_ended_.wait(lock, [&] { return !flushing_; });
+    flush_scheduled_ = false;  // Before looking, so that no write slips between the two.
+    if (!PickVictim(/*must=*/false).region || flush_scheduled_.exchange(true)) return;
+    FlushVictim(lock, /*must=*/false);
+  }
+}
+
+// Needs `mutex_`. Unless it `must`, it may find that no region needs flushing.
+Flusher::Victim Flusher::PickVictim(bool must) const {
+  const std::optional<std::uint64_t> overdue = log_keeper_.Overdue();
+  const Dirty* largest = nullptr;
+  std::size_t largest_bytes = 0;
+  for (const auto& [id, dirty] : dirty_) {
+    const Region& region = *dirty.region;
+    if (overdue && dirty.first_sequence <= *overdue) return {dirty.region, {}};
+    if (region.active_bytes() >= region.schema().flush_bytes) {
+      return {dirty.region, LargeStoresOf(region)};
+    }
+    const std::size_t bytes = region.active_bytes() + dirty.frozen_bytes;
+    if (largest == nullptr || bytes > largest_bytes) {
+      largest = &dirty;
+      largest_bytes = bytes;
+    }
+  }
+  if (largest == nullptr || (!must && active_bytes_ < services_.settings.memstore_bytes / 2)) {
+    return {};
+  }
+  return {largest->region, LargeStoresOf(*largest->region)};
+}
+
+// Lets go of `lock` while it works.
+void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, bool must) {
+  const Victim victim = PickVictim(must);
+  if (!victim.region) return;
+  flushing_ = true;
+  lock.unlock();
+  const OnExit done([&] {
+    lock.lock();
+    flushing_ = false;
+    flush_ended_.notify_all();
+  });
+  compactor_.Unblock(*victim.region);
+  FlushRegion(victim.region, victim.stores);
+}
+
+void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
+  std::unique_lock flush_lock(region->flush_mutex);
+  Flush flush(services_, *region, chosen);
+  if (!flush.empty()) {
+    active_bytes_ -= flush.frozen_bytes();
+    NoteMemstores(*region);
+    services_.log->ThrowIfFailed();
+    const std::uint64_t file_bytes = flush.WriteFiles();
+    // A file must hold nothing that the log could lose, or a crash would keep a write to this store
+    // and lose an earlier one to another.
+    services_.log->Sync(flush.sequence());
+    region->Publish(flush.sequence());
+    flush.Keep();
+    services_.Install(*region, [&](Stores& stores) { flush.ApplyTo(stores); });
+    total_bytes_ -= flush.memstore_bytes();
+    flush_bytes_ += file_bytes;
+    ++flushes_;
+    compactor_.Request(region);
+  }
+  NoteMemstores(*region);
+  flush_lock.unlock();
+  DropFlushedLogs();
+}
+
+// Brings the region's entry up to date, and wakes the writers who wait for memory.
+void Flusher::NoteMemstores(Region& region) {
+  const std::lock_guard write_lock(region.write_mutex);
+  if (!region.is_dirty) return;
+  constexpr std::uint64_t kNone = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t first_sequence = kNone;
+  std::size_t bytes = 0;
+  const std::shared_ptr<const Stores> stores = region.stores();
+  for (const storage::Store& store : *stores) {
+    store.ForEachMemstore([&](const storage::Memstore& memstore) {
+      first_sequence = std::min(first_sequence, memstore.first_sequence());
+      bytes += memstore.bytes();
+    });
+  }
+  const std::lock_guard lock(mutex_);
+  const auto dirty = dirty_.find(region.info().id);
+  dirty->second.first_sequence = first_sequence;
+  dirty->second.frozen_bytes = bytes - region.active_bytes();
+  region.is_dirty = first_sequence != kNone;
+  if (!region.is_dirty) dirty_.erase(dirty);
+  flush_ended_.notify_all();
+}
+
+void Flusher::DropFlushedLogs() {
+  std::unique_lock lock(mutex_);
+  std::uint64_t first_unflushed = services_.log->last_sequence() + 1;
+  for (const auto& [id, dirty] : dirty_) {
+    first_unflushed = std::min(first_unflushed, dirty.first_sequence);
+  }
+  lock.unlock();
+  log_keeper_.DropBefore(first_unflushed);
+}
+
+void Flusher::AddTo(Metrics& metrics) const {
+  metrics.memstore_bytes += total_bytes_;
+  metrics.flushes += flushes_;
+  metrics.flush_bytes += flush_bytes_;
+  metrics.background_jobs += jobs_;
+}
+
+}  // namespace hblite::region

@@ -1,0 +1,97 @@
+// region/region.h: a range of a table's rows, with one store for each family.
+//
+// Readers take a snapshot: the stores as they stand, and a read point. They see the writes numbered
+// up to that point, and need no lock from then on. A write adds its cells to every family first and
+// moves the read point after, which is what makes a row atomic.
+//
+// Locks, in the order taken: compaction, flush, install, write, and the private one on the stores.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "hblite/metrics.h"
+#include "region/manifest_records.h"
+#include "region/table_schema.h"
+#include "region/tie_guard.h"
+#include "storage/store.h"
+
+namespace hblite::region {
+
+using Stores = std::vector<storage::Store>;
+
+struct Snapshot {
+  std::shared_ptr<const Stores> stores;
+  std::uint64_t read_point = 0;
+};
+
+// What must have happened in the log before the region's writes so far may be seen.
+struct Pending {
+  std::uint64_t sequence = 0;
+  std::uint64_t write_through = 0;
+  std::uint64_t sync_through = 0;
+};
+
+class Region {
+ public:
+  // `stores` has files only.
+  Region(std::shared_ptr<const TableSchema> schema, RegionInfo info, Stores stores);
+
+  [[nodiscard]] const TableSchema& schema() const { return *schema_; }
+  [[nodiscard]] const RegionInfo& info() const { return info_; }
+
+  // `uncommitted` also shows whole writes that still wait for the log.
+  [[nodiscard]] Snapshot TakeSnapshot(bool uncommitted = false) const;
+  [[nodiscard]] std::shared_ptr<const Stores> stores() const { return TakeSnapshot().stores; }
+
+  // Replaces the stores by a changed copy. Snapshots keep the old ones.
+  void ChangeStores(const std::function<void(Stores&)>& change);
+
+  // These two need `write_mutex`. Insert takes cells of one row, and returns the memory added.
+  std::size_t Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence);
+  void FinishInserts(std::uint64_t sequence);
+
+  // Lets readers see the writes up to `sequence`.
+  void Publish(std::uint64_t sequence);
+
+  // The size of the memstores that take writes.
+  [[nodiscard]] std::size_t active_bytes() const { return active_bytes_; }
+
+  // Needs `write_mutex`. Moves a store's memstore aside for a flush, and returns its size.
+  std::size_t Freeze(std::size_t store);
+
+  [[nodiscard]] RegionRecord ToRecord(const Stores& stores) const;
+  [[nodiscard]] RegionMetrics metrics() const;
+
+  std::mutex compaction_mutex;
+  std::mutex flush_mutex;
+  std::mutex install_mutex;        // Keeps the manifest and the list of files in step.
+  bool compaction_queued = false;  // Guarded by the compactor.
+  std::atomic<bool> compacting = false;
+  std::atomic<bool> retired = false;  // Its table is disabled or changing: compactions give up.
+
+  // Writers take turns, so a read-modify-write needs no lock on its row. This guards the rest.
+  std::mutex write_mutex;
+  Pending pending;
+  TieGuard tie_guard;
+  bool has_unlogged_edits = false;
+  bool is_dirty = false;  // The flusher knows that it has memstores.
+
+ private:
+  const std::shared_ptr<const TableSchema> schema_;
+  const RegionInfo info_;
+  std::vector<storage::Memstore*> active_;  // Guarded by `write_mutex`.
+  std::atomic<std::size_t> active_bytes_ = 0;
+  std::atomic<std::uint64_t> inserted_ = 0;
+  std::atomic<std::uint64_t> read_point_ = 0;
+
+  mutable std::mutex stores_mutex_;
+  std::shared_ptr<const Stores> stores_;
+};
+
+}  // namespace hblite::region

@@ -1,0 +1,76 @@
+// region/region_scanner.h: joins the stores of one region into rows, and calls a filter's row
+// hooks. A Get is a scan of one row.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "hblite/query.h"
+#include "hblite/row.h"
+#include "region/region.h"
+#include "storage/store_scanner.h"
+
+namespace hblite::region {
+
+struct ScanMode {
+  storage::RowBounds bounds{};
+  bool raw = false;
+  int batch = 0;
+};
+
+class RegionScanner {
+ public:
+  struct Counters {
+    std::uint64_t rows_scanned = 0;
+    std::uint64_t rows_filtered = 0;
+    std::uint64_t result_bytes = 0;  // As HBase weighs results against their size limit.
+  };
+
+  // `schema`, `query` and the bytes of the bounds must outlive it.
+  RegionScanner(const TableSchema& schema, Snapshot snapshot, const Query& query,
+                const ScanMode& mode, std::int64_t now);
+  RegionScanner(const RegionScanner&) = delete;
+  RegionScanner& operator=(const RegionScanner&) = delete;
+
+  // Needs !done(). Reads one stored row into `row`, which is left empty if nothing of it passes.
+  // Stops within the row at the batch size, or once `result_bytes` has reached `pause_at_bytes`.
+  void Next(Row& row, std::uint64_t pause_at_bytes = std::numeric_limits<std::uint64_t>::max());
+
+  [[nodiscard]] bool done() const { return next_ == nullptr; }
+  [[nodiscard]] bool filter_done() const { return filter_ && filter_->FilterAllRemaining(); }
+
+  // Needs !done().
+  [[nodiscard]] std::string_view next_row() const { return next_->row(); }
+
+  [[nodiscard]] std::uint64_t read_point() const { return snapshot_.read_point; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+  [[nodiscard]] std::uint64_t block_bytes() const { return block_use_.bytes_read; }
+
+ private:
+  void OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
+                 std::span<const std::string> qualifiers, std::int64_t now);
+  void FindNextRow();
+  bool ReadCells(std::vector<storage::StoreScanner>& stores, std::string_view key, Row& row,
+                 std::uint64_t pause_at_bytes);
+  void PassOver(std::string_view key);
+  void FinishRow(std::string_view key, Row& row);
+
+  const Snapshot snapshot_;
+  const ScanMode mode_;
+  const std::size_t max_row_bytes_;
+  const std::unique_ptr<Filter> filter_;
+  const bool needs_whole_rows_;
+  storage::BlockUse block_use_;
+  std::vector<storage::StoreScanner> stores_;     // In family order.
+  std::vector<storage::StoreScanner> on_demand_;  // Read only for rows that pass the filter.
+  const storage::StoreScanner* next_ = nullptr;   // One that stands in the next row.
+  Counters counters_;
+};
+
+Row ReadOneRow(const TableSchema& schema, Snapshot snapshot, std::string_view row,
+               const Query& query, std::int64_t now);
+
+}  // namespace hblite::region

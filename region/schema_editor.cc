@@ -1,0 +1,236 @@
+#include "region/schema_editor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "hblite/bytes.h"
+#include "region/descriptor_checks.h"
+
+namespace hblite::region {
+namespace {
+
+void CheckSplitKeys(std::vector<std::string>& keys) {
+  std::ranges::sort(keys);
+  if (!keys.empty() && keys.front().empty()) {
+    throw Error(ErrorCode::kIllegalArgument, "A split key must not be empty");
+  }
+  for (const std::string& key : keys) CheckRow(key);
+  if (const auto twin = std::ranges::adjacent_find(keys); twin != keys.end()) {
+    throw Error(ErrorCode::kIllegalArgument,
+                "Split key " + Bytes::ToStringBinary(*twin) + " is given twice");
+  }
+}
+
+std::set<std::shared_ptr<storage::StoreFile>> FilesOf(const std::shared_ptr<OpenTable>& table) {
+  std::set<std::shared_ptr<storage::StoreFile>> files;
+  if (!table) return files;
+  for (const auto& region : table->regions) {
+    const std::shared_ptr<const Stores> stores = region->stores();
+    for (const storage::Store& store : *stores)
+      files.insert(store.files.begin(), store.files.end());
+  }
+  return files;
+}
+
+}  // namespace
+
+SchemaEditor::SchemaEditor(Services& services, Catalog& catalog, Flusher& flusher,
+                           Compactor& compactor)
+    : services_(services),
+      catalog_(catalog),
+      flusher_(flusher),
+      compactor_(compactor),
+      namespaces_(services.manifest.state().namespaces.begin(),
+                  services.manifest.state().namespaces.end()) {}
+
+std::unique_lock<std::mutex> SchemaEditor::TakeTurn() const {
+  std::unique_lock turn(turn_mutex_);
+  catalog_.ThrowIfClosed();
+  return turn;
+}
+
+void SchemaEditor::PutNamespace(const NamespaceDescriptor& name_space, bool must_exist) {
+  const auto turn = TakeTurn();
+  CheckNamespaceName(name_space.name);
+  if (must_exist) {
+    static_cast<void>(GetNamespace(name_space.name));
+  } else if (namespaces_.contains(name_space.name)) {
+    throw Error(ErrorCode::kNamespaceExists, "Namespace " + name_space.name + " already exists");
+  }
+  services_.Record({.namespaces = {name_space}});
+  const std::lock_guard lock(namespaces_mutex_);
+  namespaces_[name_space.name] = name_space;
+}
+
+void SchemaEditor::DeleteNamespace(std::string_view name) {
+  const auto turn = TakeTurn();
+  const NamespaceDescriptor name_space = GetNamespace(name);
+  if (name == "default" || name == "hbase") {
+    throw Error(ErrorCode::kConstraint,
+                fmt::format("Reserved namespace {} cannot be removed", name));
+  }
+  for (const auto& table : catalog_.tables()) {
+    const std::string& table_name = table->schema->descriptor.name;
+    if (TableName::Parse(table_name).name_space != name) continue;
+    throw Error(ErrorCode::kConstraint,
+                fmt::format("Only empty namespaces can be removed, and {} has the table {}", name,
+                            table_name));
+  }
+  services_.Record({.dropped_namespaces = {name_space.name}});
+  const std::lock_guard lock(namespaces_mutex_);
+  namespaces_.erase(name_space.name);
+}
+
+NamespaceDescriptor SchemaEditor::GetNamespace(std::string_view name) const {
+  catalog_.ThrowIfClosed();
+  const std::lock_guard lock(namespaces_mutex_);
+  const auto found = namespaces_.find(name);
+  if (found == namespaces_.end()) {
+    throw Error(ErrorCode::kNamespaceNotFound,
+                "Namespace " + Bytes::ToStringBinary(name) + " does not exist");
+  }
+  return found->second;
+}
+
+std::vector<NamespaceDescriptor> SchemaEditor::namespaces() const {
+  catalog_.ThrowIfClosed();
+  const std::lock_guard lock(namespaces_mutex_);
+  std::vector<NamespaceDescriptor> all;
+  all.reserve(namespaces_.size());
+  for (const auto& [name, name_space] : namespaces_) all.push_back(name_space);
+  return all;
+}
+
+void SchemaEditor::CreateTable(const TableDescriptor& descriptor,
+                               std::vector<std::string> split_keys) {
+  const auto turn = TakeTurn();
+  const TableDescriptor checked = CheckDescriptor(descriptor, services_.settings.configuration);
+  CheckSplitKeys(split_keys);
+  static_cast<void>(GetNamespace(TableName::Parse(checked.name).name_space));
+  const bool is_system = checked.name == "hbase:meta" || checked.name == "hbase:namespace";
+  if (is_system || catalog_.Find(checked.name)) {
+    throw Error(ErrorCode::kTableExists, "Table " + checked.name + " already exists");
+  }
+  Replace(nullptr, NewTable(checked, split_keys));
+}
+
+std::shared_ptr<OpenTable> SchemaEditor::NewTable(const TableDescriptor& descriptor,
+                                                  const std::vector<std::string>& split_keys) {
+  TableRecord record{services_.NewNumber(), descriptor};
+  record.family_ids.resize(descriptor.families.size());
+  std::ranges::generate(record.family_ids, [&] { return services_.NewNumber(); });
+  const auto schema = std::make_shared<const TableSchema>(record, services_.settings);
+  std::vector<std::shared_ptr<Region>> regions;
+  for (std::size_t i = 0; i <= split_keys.size(); ++i) {
+    RegionInfo info{services_.NewRegionId(), descriptor.name, i == 0 ? "" : split_keys[i - 1],
+                    i == split_keys.size() ? "" : split_keys[i]};
+    regions.push_back(
+        std::make_shared<Region>(schema, std::move(info), Stores(descriptor.families.size())));
+  }
+  return std::make_shared<OpenTable>(schema, std::move(regions), /*enabled=*/true);
+}
+
+void SchemaEditor::ModifyTable(const TableDescriptor& descriptor) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = catalog_.Get(descriptor.name);
+  const std::vector<FamilyDescriptor>& old_families = old->schema->descriptor.families;
+  TableRecord record{old->schema->id,
+                     CheckDescriptor(descriptor, services_.settings.configuration)};
+  std::vector<std::size_t> old_indexes;  // Past the end for a new family.
+  for (const FamilyDescriptor& family : record.descriptor.families) {
+    const std::size_t index =
+        std::ranges::find(old_families, family.name, &FamilyDescriptor::name) -
+        old_families.begin();
+    old_indexes.push_back(index);
+    record.family_ids.push_back(index < old_families.size() ? old->schema->families[index].id
+                                                            : services_.NewNumber());
+  }
+  const auto schema = std::make_shared<const TableSchema>(record, services_.settings);
+
+  const TableFreeze freeze(old);
+  std::vector<std::shared_ptr<Region>> regions;
+  for (const auto& region : old->regions) {
+    flusher_.FlushRegion(region);
+    const std::shared_ptr<const Stores> old_stores = region->stores();
+    Stores stores;
+    for (const std::size_t index : old_indexes) {
+      stores.push_back(index < old_stores->size() ? (*old_stores)[index] : storage::Store());
+    }
+    regions.push_back(std::make_shared<Region>(schema, region->info(), std::move(stores)));
+  }
+  // The new regions know nothing of recent timestamps, so let the clock pass those.
+  services_.clock.WaitUntil(services_.clock.last_assigned() + 1);
+  Replace(old, std::make_shared<OpenTable>(schema, std::move(regions), old->enabled));
+}
+
+void SchemaEditor::DisableTable(std::string_view name) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  const TableFreeze freeze(old);
+  for (const auto& region : old->regions) flusher_.FlushRegion(region);
+  Replace(old, std::make_shared<OpenTable>(old->schema, old->regions, /*enabled=*/false));
+}
+
+std::shared_ptr<OpenTable> SchemaEditor::GetDisabled(std::string_view name) const {
+  std::shared_ptr<OpenTable> table = catalog_.Get(name);
+  if (table->enabled) {
+    throw Error(ErrorCode::kTableNotDisabled, fmt::format("Table {} is not disabled", name));
+  }
+  return table;
+}
+
+void SchemaEditor::EnableTable(std::string_view name) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = GetDisabled(name);
+  Replace(old, std::make_shared<OpenTable>(old->schema, old->regions, /*enabled=*/true));
+}
+
+void SchemaEditor::DeleteTable(std::string_view name) {
+  const auto turn = TakeTurn();
+  Replace(GetDisabled(name), nullptr);
+}
+
+void SchemaEditor::TruncateTable(std::string_view name, bool preserve_splits) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = GetDisabled(name);
+  std::vector<std::string> split_keys;
+  for (std::size_t i = 1; preserve_splits && i < old->regions.size(); ++i) {
+    split_keys.push_back(old->regions[i]->info().start_key);
+  }
+  Replace(old, NewTable(old->schema->descriptor, split_keys));
+}
+
+// The regions of both are idle: flushed, and with no compaction running.
+void SchemaEditor::Replace(const std::shared_ptr<OpenTable>& old,
+                           const std::shared_ptr<OpenTable>& next) {
+  ManifestEdit edit;
+  if (old) {
+    edit.dropped_tables = {old->schema->id};
+    for (const auto& region : old->regions) edit.dropped_regions.push_back(region->info().id);
+  }
+  if (next) {
+    edit.tables = {next->schema->ToRecord(next->enabled)};
+    for (const auto& region : next->regions) {
+      edit.regions.push_back(region->ToRecord(*region->stores()));
+    }
+  }
+  services_.Record(std::move(edit));
+
+  const auto kept_files = FilesOf(next);
+  for (const auto& file : FilesOf(old)) {
+    if (!kept_files.contains(file)) file->MarkObsolete();
+  }
+  catalog_.Replace(old, next);
+  if (!next) return;
+  for (const auto& region : next->regions) compactor_.Request(region);
+}
+
+std::vector<std::shared_ptr<OpenTable>> SchemaEditor::Close() {
+  const auto turn = TakeTurn();
+  return catalog_.Close();
+}
+
+}  // namespace hblite::region

@@ -1,0 +1,57 @@
+// region/schema_editor.h: changes to namespaces and tables. Each is one manifest edit.
+//
+//   (none) --create--> enabled <--enable, truncate-- disabled --delete--> (none)
+//                         \------------disable-------->/
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "region/catalog.h"
+#include "region/flusher.h"
+#include "region/services.h"
+
+namespace hblite::region {
+
+// Thread-safe: changes take turns. Admin documents each call.
+class SchemaEditor {
+ public:
+  SchemaEditor(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor);
+
+  void PutNamespace(const NamespaceDescriptor& name_space, bool must_exist);
+  void DeleteNamespace(std::string_view name);
+  [[nodiscard]] NamespaceDescriptor GetNamespace(std::string_view name) const;
+  [[nodiscard]] std::vector<NamespaceDescriptor> namespaces() const;
+
+  void CreateTable(const TableDescriptor& descriptor, std::vector<std::string> split_keys);
+  void ModifyTable(const TableDescriptor& descriptor);
+  void DisableTable(std::string_view name);
+  void EnableTable(std::string_view name);
+  void DeleteTable(std::string_view name);
+  void TruncateTable(std::string_view name, bool preserve_splits);
+
+  // Waits for the change in progress and closes the catalog. Returns the tables that it had.
+  std::vector<std::shared_ptr<OpenTable>> Close();
+
+ private:
+  [[nodiscard]] std::unique_lock<std::mutex> TakeTurn() const;
+  [[nodiscard]] std::shared_ptr<OpenTable> GetDisabled(std::string_view name) const;
+  std::shared_ptr<OpenTable> NewTable(const TableDescriptor& descriptor,
+                                      const std::vector<std::string>& split_keys);
+  void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);
+
+  Services& services_;
+  Catalog& catalog_;
+  Flusher& flusher_;
+  Compactor& compactor_;
+  mutable std::mutex turn_mutex_;
+  mutable std::mutex namespaces_mutex_;  // So that a look-up need not wait for a change.
+  std::map<std::string, NamespaceDescriptor, std::less<>> namespaces_;
+};
+
+}  // namespace hblite::region

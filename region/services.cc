@@ -1,0 +1,88 @@
+#include "region/services.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "model/atomic_max.h"
+
+namespace hblite::region {
+namespace {
+
+// One each for the flush, the compaction, the roll of the log and its periodic sync.
+constexpr int kBackgroundThreads = 4;
+
+Options WithDefaults(Options options) {
+  if (!options.file_system) options.file_system = NewPosixFileSystem();
+  if (!options.clock) options.clock = NewSystemClock();
+  if (!options.scheduler) options.scheduler = NewThreadScheduler(kBackgroundThreads);
+  if (!options.warn) {
+    options.warn = [](std::string_view message) {
+      std::fputs(fmt::format("hblite: {}\n", message).c_str(), stderr);
+    };
+  }
+  return options;
+}
+
+// A bad value for a table's key is refused now, not when some table first needs it.
+Settings CheckedSettings(const Options& options) {
+  Settings settings(options);
+  const TableSchema trial({.descriptor = {.families = {{}}}, .family_ids = {0}}, settings);
+  return settings;
+}
+
+std::unique_ptr<FolderLock> CreateAndLock(const io::Folder& folder) {
+  if (folder.path().empty()) throw Error(ErrorCode::kIllegalArgument, "The folder's path is empty");
+  folder.file_system().CreateFolder(folder.path());
+  return folder.file_system().LockFolder(folder.path());
+}
+
+}  // namespace
+
+Services::Services(const std::string& path, Options given)
+    : options(WithDefaults(std::move(given))),
+      settings(CheckedSettings(options)),
+      folder(*options.file_system, path),
+      folder_lock(CreateAndLock(folder)),
+      manifest(folder),
+      clock(*options.clock, options.warn),
+      files(folder, settings.cache_bytes, settings.reader_bytes),
+      tasks(*options.scheduler, options.warn),
+      last_number_(manifest.state().high_water.number),
+      last_region_id_(manifest.state().high_water.region_id) {
+  clock.NoteAssigned(manifest.state().high_water.timestamp);
+}
+
+std::uint64_t Services::NewRegionId() {
+  RaiseTo(last_region_id_, static_cast<std::uint64_t>(clock.Now()));
+  return ++last_region_id_;
+}
+
+void Services::Record(ManifestEdit edit) {
+  log->ThrowIfFailed();
+  edit.high_water = {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
+  try {
+    manifest.Append(edit);
+  } catch (const Error& error) {
+    log->Fail(error);
+    throw;
+  }
+}
+
+void Services::Install(Region& region, const std::function<void(Stores&)>& change) {
+  const std::lock_guard lock(region.install_mutex);
+  Stores changed = *region.stores();
+  change(changed);
+  Record({.regions = {region.ToRecord(changed)}});
+  region.ChangeStores(change);  // Again, as writers may have added memstores meanwhile.
+}
+
+void Services::Release() {
+  tasks.Stop();
+  log->Close();
+  manifest.Close();
+  files.Close();
+  folder_lock.reset();
+}
+
+}  // namespace hblite::region

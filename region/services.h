@@ -1,0 +1,55 @@
+// region/services.h: what all regions of a store share.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "hblite/options.h"
+#include "io/folder.h"
+#include "io/task_group.h"
+#include "region/manifest.h"
+#include "region/region.h"
+#include "region/settings.h"
+#include "region/write_clock.h"
+#include "storage/file_pool.h"
+#include "wal/write_ahead_log.h"
+
+namespace hblite::region {
+
+// Thread-safe, once recovery has given it a log.
+struct Services {
+  // Locks the folder and reads its manifest.
+  Services(const std::string& path, Options given);
+
+  // Numbers for files, tables and families come from one series.
+  std::uint64_t NewNumber() { return ++last_number_; }
+  std::uint64_t NewRegionId();
+
+  // Adds an edit to the manifest. If that fails, the store is read-only from then on.
+  void Record(ManifestEdit edit);
+
+  // Makes a change to a region's files durable, and then visible.
+  void Install(Region& region, const std::function<void(Stores&)>& change);
+
+  // Stops all use of the folder, and lets go of it.
+  void Release();
+
+  const Options options;
+  const Settings settings;
+  const io::Folder folder;
+  std::unique_ptr<FolderLock> folder_lock;
+  Manifest manifest;
+  WriteClock clock;
+  storage::FilePool files;
+  std::unique_ptr<wal::WriteAheadLog> log;
+  io::TaskGroup tasks;
+
+ private:
+  std::atomic<std::uint64_t> last_number_;
+  std::atomic<std::uint64_t> last_region_id_;
+};
+
+}  // namespace hblite::region

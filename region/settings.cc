@@ -1,0 +1,58 @@
+#include "region/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/attribute.h"
+
+namespace hblite::region {
+
+std::optional<std::string_view> Configuration::Text(std::string_view key) const {
+  for (const Attributes* layer : layers_) {
+    if (const auto entry = layer->find(key); entry != layer->end()) return entry->second;
+  }
+  return std::nullopt;
+}
+
+std::int64_t Configuration::Integer(std::string_view key, std::int64_t fallback, std::int64_t min,
+                                    std::int64_t max) const {
+  const std::optional<std::string_view> text = Text(key);
+  return text ? ParseInteger(key, *text, min, max) : fallback;
+}
+
+double Configuration::Number(std::string_view key, double fallback) const {
+  const std::optional<std::string_view> text = Text(key);
+  return text ? ParseNumber(key, *text) : fallback;
+}
+
+bool Configuration::Boolean(std::string_view key, bool fallback) const {
+  const std::optional<std::string_view> text = Text(key);
+  return text ? ParseBoolean(key, *text) : fallback;
+}
+
+// The twentieth of the budget that is left over is for buffers and top indexes.
+Settings::Settings(const Options& options)
+    : memstore_bytes(options.memory_budget_bytes / 20 * 8),
+      cache_bytes(options.memory_budget_bytes / 20 * 10),
+      reader_bytes(options.memory_budget_bytes / 20),
+      sync_interval(options.sync_interval),
+      manual_maintenance(options.manual_maintenance),
+      configuration(options.configuration) {
+  constexpr std::int64_t kMiB = 1 << 20;
+  if (options.memory_budget_bytes < kMiB) {
+    throw Error(ErrorCode::kIllegalArgument,
+                fmt::format("A memory budget of {} bytes is below the least of {}",
+                            options.memory_budget_bytes, kMiB));
+  }
+  // Recovery reads a segment whole, into the room that the cache has yet to use. HBase rolls its
+  // log at half a block.
+  const auto memstores = static_cast<std::int64_t>(memstore_bytes);
+  const Configuration keys{&configuration};
+  const std::int64_t block = std::clamp(memstores / 2, kMiB, 128 * kMiB);
+  segment_bytes = keys.Integer("hbase.regionserver.hlog.blocksize", block, 2) / 2;
+  max_segments = keys.Integer("hbase.regionserver.maxlogs",
+                              std::max<std::int64_t>(8, 4 * (memstores / block)), 1);
+}
+
+}  // namespace hblite::region

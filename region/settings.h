@@ -1,0 +1,46 @@
+// region/settings.h: the sizes that follow from the memory budget and from HBase's own keys.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "hblite/options.h"
+
+namespace hblite::region {
+
+// Looks a key up in several sets of attributes, the most specific first. A value of the wrong kind
+// throws kDoNotRetry naming the key.
+class Configuration {
+ public:
+  Configuration(std::initializer_list<const Attributes*> layers) : layers_(layers) {}
+
+  [[nodiscard]] std::optional<std::string_view> Text(std::string_view key) const;
+  [[nodiscard]] std::int64_t Integer(
+      std::string_view key, std::int64_t fallback, std::int64_t min = 0,
+      std::int64_t max = std::numeric_limits<std::int64_t>::max()) const;
+  [[nodiscard]] double Number(std::string_view key, double fallback) const;
+  [[nodiscard]] bool Boolean(std::string_view key, bool fallback) const;
+
+ private:
+  std::vector<const Attributes*> layers_;
+};
+
+struct Settings {
+  explicit Settings(const Options& options);
+
+  std::size_t memstore_bytes;  // Writers wait here. Flushing starts at half.
+  std::size_t cache_bytes;
+  std::size_t reader_bytes;
+  std::uint64_t segment_bytes;
+  std::size_t max_segments;
+  std::chrono::milliseconds sync_interval;
+  bool manual_maintenance;
+  Attributes configuration;
+};
+
+}  // namespace hblite::region

@@ -1,0 +1,175 @@
+#include "region/table_scanner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace hblite::region {
+namespace {
+
+constexpr std::uint64_t kNoPause = std::numeric_limits<std::uint64_t>::max();
+
+storage::RowBounds BoundsOf(const Scan& scan) {
+  return {scan.start_row, scan.stop_row, scan.include_start_row, scan.include_stop_row,
+          scan.reversed};
+}
+
+}  // namespace
+
+TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan)
+    : database_(std::move(database)),
+      table_(database_->catalog.GetEnabled(table)),
+      scan_(std::move(scan)) {
+  EnterRegionAtStart();
+}
+
+TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan,
+                           std::uint64_t region_id, std::uint64_t read_point)
+    : database_(std::move(database)),
+      table_(database_->catalog.GetEnabled(table)),
+      scan_(std::move(scan)) {
+  std::shared_ptr<Region> region = database_->catalog.FindRegion(region_id);
+  if (!region || region->schema().id != table_->schema->id) {
+    throw Error(ErrorCode::kNotServingRegion,
+                fmt::format("Table {} has no region {}", table, region_id));
+  }
+  Enter(std::move(region), read_point);
+}
+
+void TableScanner::EnterRegionAtStart() {
+  const bool below_start = scan_.reversed && (scan_.start_row.empty() || !scan_.include_start_row);
+  Enter(table_->regions[below_start ? table_->IndexBefore(scan_.start_row)
+                                    : table_->IndexOf(scan_.start_row)],
+        /*read_point=*/0);
+}
+
+void TableScanner::Enter(std::shared_ptr<Region> region, std::uint64_t read_point) {
+  Snapshot snapshot = region->TakeSnapshot(scan_.read_uncommitted);
+  // A flush drops versions that newer ones hide, so files cannot be read as of an earlier point.
+  const bool can_go_back = std::ranges::all_of(*snapshot.stores, [&](const storage::Store& store) {
+    return store.flushed_sequence <= read_point;
+  });
+  if (read_point > 0 && can_go_back)
+    snapshot.read_point = std::min(snapshot.read_point, read_point);
+  region_ = std::move(region);
+  region_gave_rows_ = false;
+  scanner_.emplace(region_->schema(), std::move(snapshot), scan_,
+                   ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch},
+                   database_->services.clock.Now());
+}
+
+// Each region has its own filter. As in HBase, one that finishes ends the whole scan only if its
+// region gave nothing.
+void TableScanner::LeaveRegion() {
+  const bool filter_ends_scan = scanner_->filter_done() && !region_gave_rows_;
+  scanner_.reset();
+  const std::string& edge = scan_.reversed ? region_->info().start_key : region_->info().end_key;
+  if (filter_ends_scan || edge.empty() || BoundsOf(scan_).IsPastStop(edge)) return;
+  if (scan_.reversed && edge == scan_.stop_row) return;
+  scan_.WithStartRow(edge, /*inclusive=*/!scan_.reversed);
+  EnterRegionAtStart();
+}
+
+void TableScanner::CheckUsable() {
+  if (failure_) std::rethrow_exception(failure_);
+  if (!table_->superseded()) return;
+  const std::string& name = table_->schema->descriptor.name;
+  std::shared_ptr<OpenTable> current = database_->catalog.GetEnabled(name);
+  if (current->schema->id != table_->schema->id) {
+    throw Error(ErrorCode::kTableNotFound,
+                fmt::format("Table {} was dropped or truncated during the scan", name));
+  }
+  table_ = std::move(current);
+}
+
+// A failure leaves the cursors anywhere, and going on from there could skip rows unnoticed.
+void TableScanner::Guarded(const auto& step) {
+  try {
+    step();
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+}
+
+// A partial result may prove to have been its row's last, which shows only when another row starts.
+void TableScanner::CountRowEndedByThis() {
+  if (!partial_row_.empty() && partial_row_ != row_.key()) ++whole_rows_;
+}
+
+void TableScanner::CountThis() {
+  if (row_.may_have_more_cells()) {
+    partial_row_ = row_.key();
+  } else {
+    partial_row_.clear();
+    ++whole_rows_;
+  }
+}
+
+const Row* TableScanner::Next() {
+  CheckUsable();
+  const auto at_limit = [&] { return scan_.limit > 0 && whole_rows_ >= scan_.limit; };
+  while (scanner_ && !at_limit()) {
+    if (scanner_->done()) {
+      Guarded([&] { LeaveRegion(); });
+      continue;
+    }
+    Guarded([&] { scanner_->Next(row_); });
+    if (row_.empty()) continue;
+    CountRowEndedByThis();
+    if (at_limit()) break;
+    CountThis();
+    region_gave_rows_ = true;
+    return &row_;
+  }
+  scanner_.reset();
+  return nullptr;
+}
+
+FetchSummary TableScanner::Fetch(const FetchLimits& limits,
+                                 const std::function<void(const Row&)>& sink) {
+  constexpr int kRowsBetweenClockReadings = 16;
+  CheckUsable();
+  Clock& clock = *database_->services.options.clock;
+  const auto deadline = limits.time ? clock.Monotonic() + *limits.time : std::chrono::nanoseconds();
+  const RegionScanner::Counters before = scanner_->counters();
+  const std::uint64_t full_at =
+      before.result_bytes + std::min<std::uint64_t>(limits.bytes, kNoPause / 2);
+  const auto at_limit = [&] { return limits.rows > 0 && whole_rows_ >= limits.rows; };
+
+  FetchSummary summary;
+  int results = 0;
+  whole_rows_ = 0;
+  for (std::uint64_t rows = 1; !scanner_->done() && results < limits.results && !at_limit();
+       ++rows) {
+    Guarded([&] { scanner_->Next(row_, limits.allow_partial_rows ? full_at : kNoPause); });
+    if (!row_.empty()) {
+      CountRowEndedByThis();
+      if (at_limit()) break;
+      CountThis();
+      sink(row_);
+      ++results;
+      summary.ends_mid_row = row_.may_have_more_cells();
+      if (scanner_->counters().result_bytes >= full_at) break;
+    } else if (scanner_->done()) {
+      summary.ends_mid_row = false;
+    }
+    if (limits.time && rows % kRowsBetweenClockReadings == 0 && !scanner_->done() &&
+        clock.Monotonic() >= deadline) {
+      summary.heartbeat = true;
+      summary.cursor = scanner_->next_row();
+      break;
+    }
+  }
+  summary.more_in_region = !scanner_->done();
+  summary.scan_done = at_limit() || (results == 0 && scanner_->filter_done());
+  summary.rows_scanned = scanner_->counters().rows_scanned - before.rows_scanned;
+  summary.rows_filtered = scanner_->counters().rows_filtered - before.rows_filtered;
+  summary.block_bytes_scanned = scanner_->block_bytes() - block_bytes_reported_;
+  block_bytes_reported_ = scanner_->block_bytes();
+  return summary;
+}
+
+}  // namespace hblite::region

@@ -1,0 +1,42 @@
+// region/table_schema.h: a table's descriptor, with everything that follows from it worked out.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "hblite/schema.h"
+#include "region/manifest_records.h"
+#include "region/settings.h"
+#include "storage/compaction_policy.h"
+
+namespace hblite::region {
+
+struct FamilySchema {
+  std::uint64_t id;
+  storage::CompactionPolicy compaction;
+  std::int64_t keep_markers_ms;
+};
+
+// Families, and so the stores of a region, are known by their index in name order.
+struct TableSchema {
+  // Throws kDoNotRetry for an attribute or key with a bad value.
+  TableSchema(const TableRecord& table, const Settings& settings);
+
+  [[nodiscard]] TableRecord ToRecord(bool enabled) const;
+
+  // Throws kNoSuchColumnFamily.
+  [[nodiscard]] std::size_t IndexOf(std::string_view family) const;
+
+  [[nodiscard]] Durability Resolve(Durability asked) const;
+
+  std::uint64_t id;
+  TableDescriptor descriptor;
+  std::vector<FamilySchema> families;
+  std::size_t flush_bytes;
+  std::size_t max_cell_bytes;
+  std::size_t max_row_bytes;
+  bool compaction_enabled;
+};
+
+}  // namespace hblite::region

@@ -1,0 +1,106 @@
+#include "region/writer.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "region/edit_builder.h"
+
+namespace hblite::region {
+
+Writer::Writer(Database& database, std::string_view table)
+    : database_(database), held_(database.catalog.Hold(table)) {}
+
+Writer::~Writer() {
+  try {
+    if (!waiting_.empty()) Finish();
+  } catch (const std::exception&) {
+    return;  // The log has failed, and keeps the cause for the next caller.
+  }
+}
+
+bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
+                   std::span<const Condition> conditions, Row& results) {
+  const std::shared_ptr<Region>& region = table().regions[region_index];
+  WriteClock& clock = database_.services.clock;
+  Durability durability = Durability::kSkipWal;
+  std::size_t cells = 0;
+  for (const Mutation* mutation : mutations) {
+    durability = std::max(durability, region->schema().Resolve(mutation->durability));
+    cells += mutation->cells().size();
+  }
+  database_.flusher.MakeRoom();
+
+  for (bool has_waited = false;; has_waited = true) {
+    std::unique_lock lock(region->write_mutex);
+    TieGuard::Call stamps(region->tie_guard, clock.Now(), clock.IsFrozen(), has_waited);
+    EditBuilder builder(*region, stamps, cells);
+    const bool holds = std::ranges::all_of(
+        conditions, [&](const Condition& condition) { return builder.Holds(condition); });
+    if (holds) {
+      results.list().Clear();
+      // As in HBase, a bad mutation behind a condition shows only once that holds.
+      if (!conditions.empty()) {
+        for (const Mutation* mutation : mutations) CheckMutation(region->schema(), *mutation);
+      }
+      for (const Mutation* mutation : mutations) builder.Add(*mutation, results);
+      if (stamps.not_before() > stamps.now()) {
+        lock.unlock();
+        clock.WaitUntil(stamps.not_before());
+        continue;
+      }
+      Commit(region, builder.edit(), durability, stamps.last_assigned());
+      stamps.Commit();
+    }
+    // Even a failed condition waits, since it may have read a write that is not yet durable.
+    waiting_.push_back({region.get(), region->pending});
+    if (!holds) results.list().Clear();
+    return holds;
+  }
+}
+
+void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Durability durability,
+                    std::int64_t last_assigned) {
+  wal::WriteAheadLog& log = *database_.services.log;
+  database_.services.clock.NoteAssigned(last_assigned);
+  database_.flusher.BeforeWrite(region);
+  const auto encode = [&](Encoder& out) {
+    EncodeLogEntry(region->schema(), edit, last_assigned, out);
+  };
+  const bool logged = durability != Durability::kSkipWal;
+  const std::uint64_t sequence =
+      log.Append(logged ? wal::PayloadWriter(std::cref(encode)) : nullptr);
+
+  std::size_t added_bytes = 0;
+  try {
+    for (const Edit::Slice& slice : edit.slices) {
+      added_bytes += region->Insert(slice.store, edit.CellsOf(slice), sequence);
+      region->has_unlogged_edits |= !slice.logged;
+    }
+  } catch (const std::bad_alloc&) {
+    // Any later write here would move the read point over half a row.
+    log.Fail(Error(ErrorCode::kIo, "the process ran out of memory during a write"));
+    throw;
+  }
+  region->FinishInserts(sequence);
+  if (durability == Durability::kSyncWal) region->pending.write_through = sequence;
+  if (durability == Durability::kFsyncWal) region->pending.sync_through = sequence;
+
+  if (logged && durability != Durability::kFsyncWal) database_.log_keeper.SyncSoon();
+  database_.flusher.AfterWrite(*region, added_bytes);
+}
+
+// A read point covers all earlier writes of its region, so each waits for what those asked too.
+void Writer::Finish() {
+  wal::WriteAheadLog& log = *database_.services.log;
+  Pending all;
+  for (const Waiting& waiting : waiting_) {
+    all.write_through = std::max(all.write_through, waiting.pending.write_through);
+    all.sync_through = std::max(all.sync_through, waiting.pending.sync_through);
+  }
+  log.Sync(all.sync_through);
+  log.Write(all.write_through);
+  for (const Waiting& waiting : waiting_) waiting.region->Publish(waiting.pending.sequence);
+  waiting_.clear();
+}
+
+}  // namespace hblite::region
