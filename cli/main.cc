@@ -1,0 +1,75 @@
+// The hblite command. This is the only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/shell.h"
+#include "hblite/error.h"
+
+namespace hblite::cli {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+void AddStoreOptions(CLI::App& command, Options& store) {
+  command
+      .add_option("--memory-budget", store.memory_budget_bytes,
+                  "For memstores and the block cache; 256MiB unless set")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->type_name("SIZE");
+  const auto define = [&store](const std::vector<std::string>& definitions) {
+    for (const std::string& text : definitions) {
+      const std::size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        throw CLI::ValidationError("-D takes key=value, not '" + text + "'");
+      }
+      store.configuration[text.substr(0, equals)] = text.substr(equals + 1);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("-D", define, "An HBase configuration key")
+      ->allow_extra_args(false)
+      ->type_name("KEY=VALUE");
+}
+
+void AddShell(CLI::App& app, ShellOptions& options, int& status) {
+  CLI::App* shell =
+      app.add_subcommand("shell", "Run `hbase shell` commands from a terminal, a file or stdin");
+  shell->add_option("DIR", options.folder, "The store's folder, which is created if it is missing");
+  shell->add_option("SCRIPT", options.script, "A file of commands; it stops at its first error");
+  const CLI::Option* memory =
+      shell->add_flag("--memory")->description("In place of DIR: keep no files");
+  AddStoreOptions(*shell, options.store);
+  shell->callback([&options, &status, memory] {
+    if (memory->as<bool>() ? !options.script.empty() : options.folder.empty()) {
+      throw CLI::ValidationError("shell takes either DIR or --memory, and then at most a SCRIPT");
+    }
+    if (memory->as<bool>()) std::swap(options.folder, options.script);
+    status = RunShell(options);
+  });
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("An embedded column-family store that behaves like Apache HBase", "hblite");
+  app.set_version_flag("--version", "hblite " HBLITE_VERSION);
+  app.require_subcommand(0, 1);
+
+  int status = kUsageStatus;
+  ShellOptions shell;
+  AddShell(app, shell, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageStatus;
+  }
+  if (app.get_subcommands().empty()) std::cerr << app.help();
+  return status;
+}
+
+}  // namespace
+}  // namespace hblite::cli
+
+int main(int argc, char** argv) try {
+  return hblite::cli::Main(argc, argv);
+} catch (const std::exception& error) {
+  std::cerr << "hblite: " << error.what() << '\n';
+  return 1;
+}
