@@ -1,0 +1,60 @@
+#include "cli/serve.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "hblite/connection.h"
+#include "server/net/network.h"
+#include "server/server.h"
+
+namespace hblite::cli {
+namespace {
+
+// One write, so that the lines of two threads do not mix. A closed stderr is no reason to stop.
+void Log(std::string_view line) { std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr); }
+
+Attributes ParseDefinitions(const std::vector<std::string>& definitions) {
+  Attributes configuration;
+  for (const std::string& definition : definitions) {
+    const std::size_t equals = definition.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw Error(ErrorCode::kIllegalArgument,
+                  fmt::format("-D takes key=value, not '{}'", definition));
+    }
+    configuration[definition.substr(0, equals)] = definition.substr(equals + 1);
+  }
+  return configuration;
+}
+
+}  // namespace
+
+int RunServe(const ServeOptions& options) {
+  const server::ServerOptions serving{.bind = options.bind,
+                                      .allow_unauthenticated = options.allow_unauthenticated,
+                                      .advertise = options.advertise,
+                                      .zookeeper_port = options.zookeeper_port,
+                                      .rpc_port = options.rpc_port,
+                                      .configuration = ParseDefinitions(options.definitions),
+                                      .log = Log};
+  server::Server::Check(serving);
+
+  const Options storing{.memory_budget_bytes = options.memory_budget_bytes,
+                        .configuration = serving.configuration,
+                        .warn = Log};
+  Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
+                                            : Connection::Open(options.folder, storing);
+  {
+    std::signal(SIGPIPE, SIG_IGN);
+    net::TerminationSignal termination;
+    const server::Server server(store, serving);
+    fmt::print("{{\"zookeeper\":{},\"rpc\":{}}}\n", server.zookeeper_port(), server.rpc_port());
+    std::fflush(stdout);
+    termination.Wait();
+  }
+  store.Close();
+  return 0;
+}
+
+}  // namespace hblite::cli

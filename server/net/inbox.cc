@@ -1,0 +1,72 @@
+#include "server/net/inbox.h"
+
+#include <algorithm>
+
+namespace hblite::net {
+namespace {
+
+constexpr std::size_t kLengthBytes = 4;
+constexpr std::size_t kChunkBytes = 32 << 10;
+
+// Enough of a refused message for its session to tell which call it was.
+constexpr std::size_t kRefusedStartBytes = 64;
+
+}  // namespace
+
+std::optional<Message> Inbox::Next(const Framing& framing) {
+  const std::string_view unread(chunk_.get() + begin_, end_ - begin_);
+  const std::size_t prefix = framing.fixed_bytes == 0 ? kLengthBytes : 0;
+  if (unread.size() < prefix) return std::nullopt;
+  const std::size_t size =
+      prefix == 0 ? framing.fixed_bytes : wire::LoadBigEndian<std::uint32_t>(unread.data());
+  const std::size_t total = prefix + size;
+
+  std::optional<Refusal> refusal;
+  if (prefix != 0 && size > framing.max_bytes) {
+    refusal = Refusal::kTooLarge;
+  } else if (total > capacity_ - begin_) {
+    const auto charge = static_cast<std::int64_t>(total > kChunkBytes ? total : 0);
+    if (charge == 0 || charge <= budget_) {
+      MoveToNewChunk(std::max(total, kChunkBytes), charge);
+      return std::nullopt;
+    }
+    refusal = Refusal::kServerBusy;
+  }
+
+  // A session that has yet to shake hands has no call to answer.
+  const std::size_t kept =
+      !refusal ? size : std::min(size, framing.concurrent ? kRefusedStartBytes : 0);
+  if (unread.size() < prefix + kept) return std::nullopt;
+  Message message{unread.substr(prefix, kept), size, refusal, chunk_};
+  const std::size_t here = std::min(total, unread.size());
+  begin_ += here;
+  to_drop_ = total - here;
+  return message;
+}
+
+std::span<char> Inbox::Room() {
+  if (end_ == capacity_) MoveToNewChunk(kChunkBytes, 0);
+  return {chunk_.get() + end_, capacity_ - end_};
+}
+
+void Inbox::Filled(std::size_t bytes) {
+  const std::size_t dropped = std::min(bytes, to_drop_);
+  to_drop_ -= dropped;
+  begin_ += dropped;
+  end_ += bytes;
+}
+
+void Inbox::MoveToNewChunk(std::size_t capacity, std::int64_t charge) {
+  std::shared_ptr<char[]> chunk(new char[capacity], [charge, &budget = budget_](const char* bytes) {
+    delete[] bytes;
+    budget += charge;
+  });
+  budget_ -= charge;
+  end_ = static_cast<std::size_t>(
+      std::copy(chunk_.get() + begin_, chunk_.get() + end_, chunk.get()) - chunk.get());
+  begin_ = 0;
+  capacity_ = capacity;
+  chunk_ = std::move(chunk);
+}
+
+}  // namespace hblite::net

@@ -1,0 +1,342 @@
+#include "server/net/network.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <asio/io_context.hpp>
+#include <asio/ip/host_name.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
+#include <csignal>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "hblite/error.h"
+#include "server/net/dispatcher.h"
+#include "server/net/inbox.h"
+
+namespace hblite::net {
+namespace {
+
+using asio::ip::tcp;
+
+constexpr int kMaxRunningCalls = 64;  // On one connection, so that it cannot take every thread.
+constexpr std::size_t kSmallReplyBytes = 32 << 10;
+constexpr std::chrono::milliseconds kAcceptPause{100};
+
+// What all connections share. It outlives them.
+struct Hub {
+  NetworkLimits limits;
+  Log log;
+  ByteBudget request_budget = 0;
+  std::atomic<int> connections = 0;
+  Dispatcher* dispatcher = nullptr;
+};
+
+// One connection. Asio's handlers and the dispatcher's tasks own it between them.
+class Channel : public std::enable_shared_from_this<Channel> {
+ public:
+  Channel(Hub& hub, tcp::socket socket, std::unique_ptr<Session> session)
+      : hub_(hub),
+        session_(std::move(session)),
+        socket_(std::move(socket)),
+        stall_timer_(socket_.get_executor()),
+        framing_(session_->framing()),
+        inbox_(hub.request_budget) {
+    ++hub_.connections;
+  }
+
+  ~Channel() { --hub_.connections; }
+
+  void Start() {
+    const std::lock_guard lock(mutex_);
+    asio::error_code ignored;
+    socket_.set_option(tcp::no_delay(true), ignored);
+    socket_.set_option(tcp::socket::keep_alive(true), ignored);
+    socket_.non_blocking(true, ignored);
+    WatchForStall();
+    Advance();
+  }
+
+ private:
+  // Takes whatever step is due after a change of state.
+  void Advance() {
+    if (!socket_.is_open()) return;
+    if (closing_) {
+      if (running_ == 0 && unsent_.empty()) Close();
+      return;
+    }
+    if (reading_ || next_ || running_ >= (framing_.concurrent ? kMaxRunningCalls : 1) ||
+        unsent_bytes_ > hub_.limits.unsent_bytes) {
+      return;
+    }
+    next_ = inbox_.Next(framing_);
+    if (next_) {
+      ++running_;
+      hub_.dispatcher->Post([self = shared_from_this()] { self->ServeNext(); });
+    } else {
+      Read();
+    }
+  }
+
+  void Read() {
+    reading_ = true;
+    const std::span<char> room = inbox_.Room();
+    socket_.async_read_some(asio::buffer(room.data(), room.size()),
+                            [self = shared_from_this()](asio::error_code error, std::size_t bytes) {
+                              const std::lock_guard lock(self->mutex_);
+                              self->reading_ = false;
+                              self->progressed_ = true;
+                              self->inbox_.Filled(bytes);
+                              if (error) self->closing_ = true;
+                              self->Advance();
+                            });
+  }
+
+  void ServeNext() {
+    std::unique_lock lock(mutex_);
+    std::optional<Message> message = std::exchange(next_, std::nullopt);
+    Advance();
+    lock.unlock();
+    Reply reply = Answer(*message);
+    message.reset();
+    lock.lock();
+
+    --running_;
+    if (!framing_.concurrent) framing_ = session_->framing();
+    if (reply.close) closing_ = true;
+    Enqueue(std::move(reply.head));
+    Enqueue(std::move(reply.body));
+    // Calls that came in one read are answered in one write.
+    if (unsent_bytes_ > kSmallReplyBytes || !hub_.dispatcher->HasBacklog()) {
+      Write();
+    } else if (!std::exchange(write_posted_, true)) {
+      hub_.dispatcher->PostAfterBacklog([self = shared_from_this()] {
+        const std::lock_guard posted_lock(self->mutex_);
+        self->write_posted_ = false;
+        self->Write();
+        self->Advance();
+      });
+    }
+    Advance();
+  }
+
+  Reply Answer(const Message& message) {
+    try {
+      if (!message.refusal) return session_->Handle(message.bytes);
+      return session_->Refuse(*message.refusal, message.bytes, message.full_size);
+    } catch (const std::exception& failure) {
+      hub_.log(fmt::format("Closing a connection: {}", failure.what()));
+      return {.close = true};
+    }
+  }
+
+  void Enqueue(wire::Buffer bytes) {
+    if (bytes.empty()) return;
+    unsent_bytes_ += bytes.size();
+    if (!unsent_.empty() && unsent_.back().size() + bytes.size() <= kSmallReplyBytes) {
+      unsent_.back().Append(bytes.view());
+    } else {
+      unsent_.push_back(std::move(bytes));
+    }
+  }
+
+  // Sends what the socket will take now, and the rest when it will.
+  void Write() {
+    while (!unsent_.empty() && !awaiting_room_) {
+      std::array<asio::const_buffer, 4> parts;
+      for (std::size_t i = 0; i < std::min(parts.size(), unsent_.size()); ++i) {
+        parts[i] = asio::buffer(unsent_[i].view().substr(i == 0 ? sent_of_first_ : 0));
+      }
+      asio::error_code error;
+      Sent(socket_.write_some(parts, error));
+      if (error == asio::error::would_block) return AwaitRoom();
+      if (error) return Close();
+    }
+  }
+
+  void Sent(std::size_t bytes) {
+    if (bytes > 0) progressed_ = true;
+    unsent_bytes_ -= bytes;
+    sent_of_first_ += bytes;
+    while (!unsent_.empty() && sent_of_first_ >= unsent_.front().size()) {
+      sent_of_first_ -= unsent_.front().size();
+      unsent_.pop_front();
+    }
+  }
+
+  void AwaitRoom() {
+    awaiting_room_ = true;
+    socket_.async_wait(tcp::socket::wait_write, [self = shared_from_this()](asio::error_code) {
+      const std::lock_guard lock(self->mutex_);
+      self->awaiting_room_ = false;
+      self->Write();
+      self->Advance();
+    });
+  }
+
+  void WatchForStall() {
+    stall_timer_.expires_after(hub_.limits.stall);
+    stall_timer_.async_wait([self = shared_from_this()](asio::error_code) {
+      const std::lock_guard lock(self->mutex_);
+      if (!self->socket_.is_open()) return;
+      if (std::exchange(self->progressed_, false) || !self->AwaitsClient()) {
+        return self->WatchForStall();
+      }
+      self->hub_.log("Closing a connection whose client has stalled");
+      self->Close();
+    });
+  }
+
+  [[nodiscard]] bool AwaitsClient() const {
+    return awaiting_room_ || (reading_ && (!framing_.may_idle || inbox_.is_mid_message()));
+  }
+
+  void Close() {
+    asio::error_code ignored;
+    socket_.close(ignored);
+    stall_timer_.cancel();
+  }
+
+  Hub& hub_;
+  const std::unique_ptr<Session> session_;
+
+  std::mutex mutex_;  // Guards all below, and is taken before the dispatcher's.
+  tcp::socket socket_;
+  asio::steady_timer stall_timer_;
+  Framing framing_;
+  Inbox inbox_;
+  std::optional<Message> next_;  // Set while its task waits in the dispatcher.
+  int running_ = 0;              // Counts `next_` too.
+  std::deque<wire::Buffer> unsent_;
+  std::size_t unsent_bytes_ = 0;
+  std::size_t sent_of_first_ = 0;
+  bool reading_ = false;
+  bool awaiting_room_ = false;
+  bool write_posted_ = false;
+  bool progressed_ = false;  // Since the stall timer was set.
+  bool closing_ = false;     // No further message will be served.
+};
+
+struct Listener {
+  tcp::acceptor acceptor;
+  asio::steady_timer pause;
+  Network::NewSession new_session;
+};
+
+asio::ip::address ParseAddress(const std::string& text) {
+  asio::error_code error;
+  asio::ip::address address =
+      asio::ip::make_address(text == "localhost" ? "127.0.0.1" : text, error);
+  if (error) {
+    throw Error(ErrorCode::kIllegalArgument,
+                fmt::format("Cannot bind '{}': it is not an IP address", text));
+  }
+  return address;
+}
+
+}  // namespace
+
+bool IsLoopback(const std::string& address) { return ParseAddress(address).is_loopback(); }
+
+class Network::State {
+ public:
+  State(const std::string& address_text, const NetworkLimits& limits, Log log)
+      : address(ParseAddress(address_text)), hub_{limits, std::move(log)} {
+    hub_.request_budget = static_cast<std::int64_t>(limits.request_bytes);
+    hub_.dispatcher = &dispatcher_;
+  }
+
+  std::uint16_t Listen(std::uint16_t port, NewSession new_session) {
+    // This constructor sets SO_REUSEADDR, so a restart can have its old port at once.
+    Listener& listener = listeners_.emplace_back(Listener{
+        tcp::acceptor(io_, {address, port}), asio::steady_timer(io_), std::move(new_session)});
+    Accept(listener);
+    return listener.acceptor.local_endpoint().port();
+  }
+
+  void Start(std::function<void()> chore) {
+    chore_ = std::move(chore);
+    ScheduleChore();
+    dispatcher_.Start();
+  }
+
+  const asio::ip::address address;
+
+ private:
+  void Accept(Listener& listener) {
+    listener.acceptor.async_accept([this, &listener](asio::error_code error, tcp::socket socket) {
+      if (error) {
+        // Probably out of descriptors, which trying again at once would not cure.
+        hub_.log(fmt::format("Cannot accept a connection: {}", error.message()));
+        listener.pause.expires_after(kAcceptPause);
+        listener.pause.async_wait([this, &listener](asio::error_code) { Accept(listener); });
+        return;
+      }
+      if (hub_.connections < hub_.limits.connections) {
+        std::make_shared<Channel>(hub_, std::move(socket), listener.new_session())->Start();
+      } else {
+        hub_.log(fmt::format("Refusing a connection: {} are open", hub_.limits.connections));
+      }
+      Accept(listener);
+    });
+  }
+
+  void ScheduleChore() {
+    chore_timer_.expires_after(std::chrono::seconds(1));
+    chore_timer_.async_wait([this](asio::error_code) {
+      hub_.dispatcher->Post(chore_);
+      ScheduleChore();
+    });
+  }
+
+  Hub hub_;
+  asio::io_context io_{1};  // One thread at a time runs it.
+  std::list<Listener> listeners_;
+  asio::steady_timer chore_timer_{io_};
+  std::function<void()> chore_;
+  // Last, so that its threads end first.
+  Dispatcher dispatcher_{[this] { io_.run_one(); }, [this] { asio::post(io_, [] {}); }};
+};
+
+Network::Network(const std::string& address, const NetworkLimits& limits, Log log)
+    : state_(std::make_unique<State>(address, limits, std::move(log))) {}
+
+Network::~Network() = default;
+
+std::string Network::Host() const {
+  return state_->address.is_unspecified() ? asio::ip::host_name() : state_->address.to_string();
+}
+
+std::uint16_t Network::Listen(std::string_view purpose, std::uint16_t port,
+                              NewSession new_session) {
+  try {
+    return state_->Listen(port, std::move(new_session));
+  } catch (const asio::system_error& failure) {
+    throw Error(ErrorCode::kIo,
+                fmt::format("Cannot listen for {} on {} port {}: {}", purpose,
+                            state_->address.to_string(), port, failure.code().message()));
+  }
+}
+
+void Network::Start(std::function<void()> chore) { state_->Start(std::move(chore)); }
+
+struct TerminationSignal::State {
+  asio::io_context io;
+  asio::signal_set signals{io, SIGTERM, SIGINT};
+};
+
+TerminationSignal::TerminationSignal() : state_(std::make_unique<State>()) {}
+
+TerminationSignal::~TerminationSignal() = default;
+
+void TerminationSignal::Wait() {
+  state_->signals.async_wait([](asio::error_code, int) {});
+  state_->io.run();
+}
+
+}  // namespace hblite::net

@@ -1,0 +1,47 @@
+// server/net/session.h: a protocol's side of one connection, as the network sees it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "wire/buffer.h"
+
+namespace hblite::net {
+
+// Takes one line, from any thread.
+using Log = std::function<void(std::string_view)>;
+
+// How the next message is cut from the stream.
+struct Framing {
+  std::size_t fixed_bytes = 0;  // If 0, a big-endian u32 length comes first.
+  std::size_t max_bytes = 0;
+  bool may_idle = false;    // The handshake is over, so silence is no fault.
+  bool concurrent = false;  // Messages may overlap and be answered in any order. Final once true.
+};
+
+struct Reply {
+  wire::Buffer head{};
+  wire::Buffer body{};  // Follows the head; apart from it to spare a copy.
+  bool close = false;   // Ends the connection once it has been sent.
+};
+
+enum class Refusal { kTooLarge, kServerBusy };
+
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Asked at the start, and after each message until it is concurrent.
+  [[nodiscard]] virtual Framing framing() const = 0;
+
+  // `message` is without its length. An exception closes the connection.
+  virtual Reply Handle(std::string_view message) = 0;
+
+  // Answers a message of which only `start` is kept.
+  virtual Reply Refuse(Refusal /*why*/, std::string_view /*start*/, std::size_t /*bytes*/) {
+    return {.close = true};
+  }
+};
+
+}  // namespace hblite::net

@@ -1,0 +1,161 @@
+#include "server/rpc/admin_service.h"
+
+#include <algorithm>
+
+#include "server/net/dispatcher.h"
+
+namespace hblite::server::rpc {
+namespace {
+
+constexpr std::size_t kMaxLongCompactions = 64;
+
+// Rounded up as HBase does, so that only nothing is 0.
+std::uint32_t Mebibytes(std::uint64_t bytes) {
+  return static_cast<std::uint32_t>(bytes == 0 ? 0 : std::max<std::uint64_t>(1, bytes >> 20));
+}
+
+pb::CompactionState StateOf(const Region& region, const RegionMetrics& metrics) {
+  if (region.major_compactions > 0) return pb::MAJOR;
+  return metrics.compacting ? pb::MINOR : pb::NONE;
+}
+
+std::vector<RegionMetrics> MetricsOf(const Admin& admin, const std::string& table) {
+  if (table == wire::kMetaTable) return {{.info = wire::MetaRegion(), .stores = {}}};
+  return admin.IsTableEnabled(table) ? admin.GetRegionMetrics(table) : std::vector<RegionMetrics>();
+}
+
+// Of `table`, or if that is empty of all.
+std::vector<RegionMetrics> OnlineRegions(const Admin& admin, const std::string& table) {
+  std::vector<std::string> tables = {table};
+  if (table.empty()) {
+    tables = admin.ListTables();
+    tables.emplace_back(wire::kMetaTable);
+  }
+  std::vector<RegionMetrics> online;
+  for (const std::string& name : tables) {
+    UnlessDropped([&] { std::ranges::move(MetricsOf(admin, name), std::back_inserter(online)); });
+  }
+  return online;
+}
+
+StoreSelection SelectionOf(const Region& region, const auto& request) {
+  StoreSelection stores{.region_id = region.info.id};
+  if (request.has_family()) stores.families.push_back(request.family());
+  return stores;
+}
+
+pb::RegionLoad LoadOf(const Region& region, const RegionMetrics& metrics) {
+  StoreMetrics sum;
+  for (const StoreMetrics& store : metrics.stores) {
+    sum.files += store.files;
+    sum.file_bytes += store.file_bytes;
+    sum.memstore_bytes += store.memstore_bytes;
+  }
+  pb::RegionLoad load;
+  load.mutable_region_specifier()->set_type(pb::RegionSpecifier::REGION_NAME);
+  load.mutable_region_specifier()->set_value(region.name);
+  load.set_stores(static_cast<std::uint32_t>(metrics.stores.size()));
+  load.set_storefiles(static_cast<std::uint32_t>(sum.files));
+  load.set_storefile_size_mb(Mebibytes(sum.file_bytes));
+  load.set_mem_store_size_mb(Mebibytes(sum.memstore_bytes));
+  load.set_read_requests_count(region.reads);
+  load.set_write_requests_count(region.writes);
+  load.set_data_locality(1);
+  load.set_compaction_state(StateOf(region, metrics));
+  return load;
+}
+
+}  // namespace
+
+void AddRegionLoads(const Cluster& cluster, Regions& regions, const std::string& table,
+                    google::protobuf::RepeatedPtrField<pb::RegionLoad>& loads) {
+  for (const RegionMetrics& metrics : OnlineRegions(cluster.admin, table)) {
+    UnlessDropped(
+        [&] { loads.Add(LoadOf(*regions.Find(wire::RegionName(metrics.info)), metrics)); });
+  }
+}
+
+AdminService::AdminService(const Cluster& cluster, Regions& regions, Service& service)
+    : cluster_(cluster), regions_(regions) {
+  service.Add("GetRegionInfo", this, &AdminService::GetRegionInfo);
+  service.Add("GetOnlineRegion", this, &AdminService::GetOnlineRegion);
+  service.Add("GetRegionLoad", this, &AdminService::GetRegionLoad);
+  service.Add("FlushRegion", this, &AdminService::FlushRegion);
+  service.Add("CompactRegion", this, &AdminService::CompactRegion);
+}
+
+void AdminService::GetRegionInfo(const pb::GetRegionInfoRequest& request,
+                                 pb::GetRegionInfoResponse& response) {
+  if (request.best_split_row()) {
+    throw Error(ErrorCode::kUnsupported, "Splitting a region is not supported");
+  }
+  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  *response.mutable_region_info() = wire::EncodeRegion(region->info);
+  for (const RegionMetrics& metrics : MetricsOf(cluster_.admin, region->info.table)) {
+    if (metrics.info.id == region->info.id)
+      response.set_compaction_state(StateOf(*region, metrics));
+  }
+}
+
+void AdminService::GetOnlineRegion(const pb::EmptyMsg& /*request*/,
+                                   pb::GetOnlineRegionResponse& response) {
+  for (const RegionMetrics& metrics : OnlineRegions(cluster_.admin, {})) {
+    *response.add_region_info() = wire::EncodeRegion(metrics.info);
+  }
+}
+
+void AdminService::GetRegionLoad(const pb::GetRegionLoadRequest& request,
+                                 pb::GetRegionLoadResponse& response) {
+  AddRegionLoads(cluster_, regions_,
+                 request.has_table_name() ? wire::DecodeTableName(request.table_name()) : "",
+                 *response.mutable_region_loads());
+}
+
+void AdminService::FlushRegion(const pb::FlushRegionRequest& request,
+                               pb::FlushRegionResponse& response) {
+  net::WillWait();
+  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  if (!region->is_meta()) cluster_.admin.Flush(region->info.table, SelectionOf(*region, request));
+  response.set_last_flush_time(static_cast<std::uint64_t>(cluster_.clock->WallMillis()));
+  response.set_flushed(!region->is_meta());
+}
+
+// HBase replies at once and compacts later. We reply when it is done, so that a test need not poll,
+// unless that would cost the client its call.
+void AdminService::CompactRegion(const pb::CompactRegionRequest& request,
+                                 pb::EmptyMsg& /*response*/, Call& call) {
+  net::WillWait();
+  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  if (region->is_meta()) return;
+  std::future<void> compaction = std::async(
+      std::launch::async,
+      [this, region, major = request.major(), stores = SelectionOf(*region, request)] {
+        if (!major) return cluster_.admin.Compact(region->info.table, stores);
+        ++region->major_compactions;
+        const std::shared_ptr<void> done(nullptr, [&](void*) { --region->major_compactions; });
+        cluster_.admin.MajorCompact(region->info.table, stores);
+      });
+  if (compaction.wait_for(call.timeout / 2) != std::future_status::ready) {
+    const std::lock_guard lock(mutex_);
+    if (compactions_.size() < kMaxLongCompactions) {
+      compactions_.push_back(std::move(compaction));
+      return;
+    }
+  }
+  compaction.get();
+}
+
+void AdminService::CollectCompactions() {
+  const std::lock_guard lock(mutex_);
+  compactions_.remove_if([&](std::future<void>& compaction) {
+    if (compaction.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    try {
+      compaction.get();
+    } catch (const std::exception& failure) {
+      cluster_.log(std::string("A compaction failed: ") + failure.what());
+    }
+    return true;
+  });
+}
+
+}  // namespace hblite::server::rpc

@@ -1,0 +1,125 @@
+#include "server/rpc/cluster_service.h"
+
+#include <algorithm>
+
+#include "server/rpc/admin_service.h"
+
+namespace hblite::server::rpc {
+namespace {
+
+// The release whose behaviour we follow.
+constexpr const char* kHBaseVersion = "2.6.4";
+
+}  // namespace
+
+ClusterService::ClusterService(const Cluster& cluster, Regions& regions, Service& registry,
+                               Service& master)
+    : cluster_(cluster), regions_(regions) {
+  registry.Add("GetClusterId", this, &ClusterService::GetClusterId);
+  registry.Add("GetActiveMaster", this, &ClusterService::GetActiveMaster);
+  registry.Add("GetMasters", this, &ClusterService::GetMasters);
+  registry.Add("GetMetaRegionLocations", this, &ClusterService::GetMetaRegionLocations);
+  registry.Add("GetBootstrapNodes", this, &ClusterService::GetBootstrapNodes);
+  master.Add("IsMasterRunning", this, &ClusterService::IsMasterRunning);
+  master.Add("GetClusterStatus", this, &ClusterService::GetClusterStatus);
+  master.Add("getSecurityCapabilities", this, &ClusterService::GetSecurityCapabilities);
+  master.Add("SetBalancerRunning", this, &ClusterService::SetBalancerRunning);
+  master.Add("IsBalancerEnabled", this, &ClusterService::IsBalancerEnabled);
+}
+
+void ClusterService::GetClusterId(const Empty& /*request*/, pb::GetClusterIdResponse& response) {
+  response.set_cluster_id(cluster_.id);
+}
+
+void ClusterService::GetActiveMaster(const Empty& /*request*/,
+                                     pb::GetActiveMasterResponse& response) {
+  *response.mutable_server_name() = cluster_.server;
+}
+
+void ClusterService::GetMasters(const Empty& /*request*/, pb::GetMastersResponse& response) {
+  pb::GetMastersResponseEntry& master = *response.add_master_servers();
+  *master.mutable_server_name() = cluster_.server;
+  master.set_is_active(true);
+}
+
+void ClusterService::GetMetaRegionLocations(const Empty& /*request*/,
+                                            pb::GetMetaRegionLocationsResponse& response) {
+  pb::RegionLocation& location = *response.add_meta_locations();
+  *location.mutable_region_info() = wire::EncodeRegion(wire::MetaRegion());
+  *location.mutable_server_name() = cluster_.server;
+  location.set_seq_num(-1);
+}
+
+void ClusterService::GetBootstrapNodes(const Empty& /*request*/,
+                                       pb::GetBootstrapNodesResponse& response) {
+  *response.add_server_name() = cluster_.server;
+}
+
+void ClusterService::IsMasterRunning(const Empty& /*request*/,
+                                     pb::IsMasterRunningResponse& response) {
+  response.set_is_master_running(true);
+}
+
+void ClusterService::GetClusterStatus(const pb::GetClusterStatusRequest& request,
+                                      pb::GetClusterStatusResponse& response) {
+  using Request = pb::GetClusterStatusRequest;
+  const auto wants = [&](Request::Option option) {
+    return request.options().empty() || std::ranges::count(request.options(), option) > 0;
+  };
+  pb::ClusterStatus& status = *response.mutable_cluster_status();
+  if (wants(Request::HBASE_VERSION)) status.mutable_hbase_version()->set_version(kHBaseVersion);
+  if (wants(Request::CLUSTER_ID)) status.mutable_cluster_id()->set_cluster_id(cluster_.id);
+  if (wants(Request::MASTER)) *status.mutable_master() = cluster_.server;
+  if (wants(Request::BALANCER_ON)) status.set_balancer_on(balancer_on_);
+  if (wants(Request::SERVERS_NAME)) *status.add_servers_name() = cluster_.server;
+  if (wants(Request::LIVE_SERVERS) || wants(Request::TASKS)) AddLiveServer(status);
+  if (wants(Request::TABLE_TO_REGIONS_COUNT)) AddRegionCounts(status);
+}
+
+void ClusterService::AddLiveServer(pb::ClusterStatus& status) {
+  pb::LiveServerInfo& live = *status.add_live_servers();
+  *live.mutable_server() = cluster_.server;
+  pb::ServerLoad& load = *live.mutable_server_load();
+  AddRegionLoads(cluster_, regions_, {}, *load.mutable_region_loads());
+  std::uint64_t requests = 0;
+  for (const pb::RegionLoad& region : load.region_loads()) {
+    requests += region.read_requests_count() + region.write_requests_count();
+  }
+  load.set_total_number_of_requests(requests);
+  load.set_report_end_time(static_cast<std::uint64_t>(cluster_.clock->WallMillis()));
+}
+
+void ClusterService::AddRegionCounts(pb::ClusterStatus& status) const {
+  const auto add = [&](std::string_view table, std::size_t regions, bool open) {
+    pb::TableRegionStatesCount& entry = *status.add_table_region_states_count();
+    *entry.mutable_table_name() = wire::EncodeTableName(table);
+    pb::RegionStatesCount& count = *entry.mutable_region_states_count();
+    count.set_total_regions(static_cast<std::uint32_t>(regions));
+    count.set_open_regions(open ? count.total_regions() : 0);
+    count.set_closed_regions(open ? 0 : count.total_regions());
+    count.set_split_regions(0);
+    count.set_regions_in_transition(0);
+  };
+  add(wire::kMetaTable, 1, true);
+  const Admin& admin = cluster_.admin;
+  for (const std::string& table : admin.ListTables()) {
+    UnlessDropped([&] { add(table, admin.GetRegions(table).size(), admin.IsTableEnabled(table)); });
+  }
+}
+
+void ClusterService::GetSecurityCapabilities(const Empty& /*request*/,
+                                             pb::SecurityCapabilitiesResponse& response) {
+  response.add_capabilities(pb::SecurityCapabilitiesResponse::SIMPLE_AUTHENTICATION);
+}
+
+void ClusterService::SetBalancerRunning(const pb::SetBalancerRunningRequest& request,
+                                        pb::SetBalancerRunningResponse& response) {
+  response.set_prev_balance_value(balancer_on_.exchange(request.on()));
+}
+
+void ClusterService::IsBalancerEnabled(const Empty& /*request*/,
+                                       pb::IsBalancerEnabledResponse& response) {
+  response.set_enabled(balancer_on_);
+}
+
+}  // namespace hblite::server::rpc

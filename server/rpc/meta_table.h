@@ -1,0 +1,57 @@
+// server/rpc/meta_table.h: hbase:meta, in which clients look for tables and regions.
+//
+// Nothing is stored: its rows are worked out from the catalogue as a scan reaches them. A table has
+// a row under its name, which holds its state, and then a row under the name of each region.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hblite/fetch.h"
+#include "hblite/query.h"
+#include "hblite/row.h"
+#include "server/cluster.h"
+
+namespace hblite::server::rpc {
+
+TableDescriptor MetaDescriptor();
+
+// By table, then start key, then region id. A start key may itself hold commas.
+int CompareMetaRows(std::string_view a, std::string_view b);
+
+Row GetFromMeta(const Cluster& cluster, const Get& get);
+
+// Like RegionScanner, but it never cuts a row.
+class MetaScanner {
+ public:
+  // Throws kNoSuchColumnFamily, or kUnsupported for a scan that would cut rows.
+  MetaScanner(const Cluster& cluster, Scan scan);
+
+  FetchSummary Fetch(const FetchLimits& limits, const std::function<void(const Row&)>& sink);
+
+ private:
+  // Loads the next table's rows within the scan's bounds. False if no table is left.
+  bool EnterNextTable();
+  [[nodiscard]] Row CurrentRow() const;
+  [[nodiscard]] std::string KeyAt(std::size_t position) const;
+  [[nodiscard]] bool Selects(const Cell& cell) const;
+  Row Filtered(const Row& stored);
+  void ApplyFilter(const Row& stored, Row& row);
+
+  const Cluster* cluster_;
+  Scan scan_;
+  std::unique_ptr<Filter> filter_;
+  std::vector<std::string> tables_;  // Still to enter, the next one last.
+
+  // The table that the scan is in. Position 0 is its state, and 1 its first region.
+  std::string table_;
+  bool enabled_ = false;
+  std::vector<RegionInfo> regions_;
+  std::size_t begin_ = 0;  // [begin_, end_) is still to read.
+  std::size_t end_ = 0;
+};
+
+}  // namespace hblite::server::rpc

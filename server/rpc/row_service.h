@@ -1,0 +1,28 @@
+// server/rpc/row_service.h: the calls of ClientService that name their rows: all but Scan.
+#pragma once
+
+#include "server/rpc/call.h"
+#include "server/rpc/nonces.h"
+#include "server/rpc/regions.h"
+#include "wire/data_codec.h"
+
+namespace hblite::server::rpc {
+
+// Thread-safe.
+class RowService {
+ public:
+  RowService(const Cluster& cluster, Regions& regions, Nonces& nonces, Service& service);
+
+ private:
+  void Get(const pb::GetRequest& request, pb::GetResponse& response, Call& call);
+  void Mutate(const pb::MutateRequest& request, pb::MutateResponse& response, Call& call);
+  void Multi(const pb::MultiRequest& request, pb::MultiResponse& response, Call& call);
+  void ExecService(const pb::CoprocessorServiceRequest& request,
+                   pb::CoprocessorServiceResponse& response);
+
+  const Cluster& cluster_;
+  Regions& regions_;
+  Nonces& nonces_;
+};
+
+}  // namespace hblite::server::rpc

@@ -1,0 +1,184 @@
+#include "server/rpc/rpc_session.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <utility>
+
+#include "hblite/bytes.h"
+#include "server/rpc/failure.h"
+#include "wire/proto/rpc.pb.h"
+
+namespace hblite::server::rpc {
+namespace {
+
+using wire::JavaException;
+
+constexpr std::size_t kPreambleBytes = 6;
+constexpr std::size_t kMaxConnectionHeaderBytes = 1 << 20;
+constexpr char kSimpleAuthentication = 0x50;
+constexpr std::uint32_t kNoCall = 0xFFFFFFFF;
+constexpr std::uint64_t kCallIdTag = 8;  // Protobuf's: field 1, a varint.
+
+// Clients differ in what they can read. One that gives no version counts as 0.0.
+std::pair<int, int> VersionOf(const pb::ConnectionHeader& header) {
+  const std::string& text = header.version_info().version();
+  const char* end = text.data() + text.size();
+  std::pair<int, int> version;
+  const char* dot = std::from_chars(text.data(), end, version.first).ptr;
+  if (dot != end) std::from_chars(dot + 1, end, version.second);
+  return version;
+}
+
+wire::CellCodec CodecOf(const pb::ConnectionHeader& header) {
+  const std::string& codec = header.cell_block_codec_class();
+  if (codec.empty()) return wire::CellCodec::kNone;
+  if (header.has_cell_block_compressor_class()) {
+    throw JavaException(wire::kUnsupportedCompressionCodec,
+                        fmt::format("Cell blocks cannot be compressed with {}",
+                                    Bytes::ToStringBinary(header.cell_block_compressor_class())));
+  }
+  if (codec == "org.apache.hadoop.hbase.codec.KeyValueCodec") return wire::CellCodec::kKeyValue;
+  if (codec == "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags") {
+    return wire::CellCodec::kKeyValueWithTags;
+  }
+  throw JavaException(wire::kUnsupportedCellCodec, fmt::format("The cell codec {} is not supported",
+                                                               Bytes::ToStringBinary(codec)));
+}
+
+class RpcSession final : public net::Session {
+ public:
+  RpcSession(const Cluster& cluster, const ServiceTable& services)
+      : cluster_(cluster), services_(services) {}
+
+  [[nodiscard]] net::Framing framing() const override {
+    if (!greeted_) return {.fixed_bytes = kPreambleBytes};
+    if (service_ == nullptr) return {.max_bytes = kMaxConnectionHeaderBytes};
+    return {.max_bytes = cluster_.settings.max_request_bytes, .may_idle = true, .concurrent = true};
+  }
+
+  net::Reply Handle(std::string_view message) override {
+    try {
+      if (!greeted_) return Greet(message);
+      if (service_ == nullptr) return ReadConnectionHeader(message);
+      return Serve(message);
+    } catch (const JavaException& exception) {
+      return Fatal(exception);
+    } catch (const Error& error) {
+      return Fatal({wire::kFatalConnection, error.what()});
+    }
+  }
+
+  net::Reply Refuse(net::Refusal why, std::string_view start, std::size_t bytes) override {
+    const JavaException exception =
+        why == net::Refusal::kTooLarge
+            ? JavaException(wire::kRequestTooBig,
+                            fmt::format("A request of {} bytes is over the limit of {}; see "
+                                        "hbase.ipc.max.request.size",
+                                        bytes, framing().max_bytes))
+            : JavaException(wire::kCallQueueTooBig,
+                            "Too many bytes of requests are in progress; see "
+                            "hbase.ipc.server.max.callqueue.size");
+    if (service_ == nullptr) return Fatal({wire::kFatalConnection, exception.what()});
+    // The header may be cut short, but every client writes the call's id first.
+    wire::FieldReader header(start, "A request");
+    header.Varint();
+    if (header.Varint() != kCallIdTag) return Fatal({wire::kFatalConnection, exception.what()});
+    cluster_.log(exception.what());
+    return Failure(static_cast<std::uint32_t>(header.Varint()), exception);
+  }
+
+ private:
+  net::Reply Greet(std::string_view preamble) {
+    if (preamble == "Regist") {
+      pb::ClusterId id;
+      id.set_cluster_id(cluster_.id);
+      net::Reply reply = Success(kNoCall, id);
+      reply.close = true;
+      return reply;
+    }
+    if (preamble == "Securi") {
+      return Failure(kNoCall, {wire::kSecurityNotEnabled, "This server has no authentication"});
+    }
+    if (!preamble.starts_with("HBas")) {
+      throw JavaException(wire::kFatalConnection,
+                          fmt::format("Expected HBase's RPC, which starts 'HBas', but got '{}'",
+                                      Bytes::ToStringBinary(preamble)));
+    }
+    if (preamble[4] != 0) {
+      throw JavaException(wire::kWrongVersion,
+                          fmt::format("RPC version {} is not supported", int{preamble[4]}));
+    }
+    if (preamble[5] != kSimpleAuthentication) {
+      throw JavaException(wire::kBadAuth, "SASL is not supported; use simple authentication");
+    }
+    greeted_ = true;
+    return {};
+  }
+
+  net::Reply ReadConnectionHeader(std::string_view message) {
+    pb::ConnectionHeader header;
+    Parse(message, header);
+    client_ = {.codec = CodecOf(header),
+               .reads_get_blocks = VersionOf(header) >= std::pair(1, 3),
+               .retries_large_multi = VersionOf(header) >= std::pair(1, 2)};
+    const auto found = services_.find(header.service_name());
+    if (found == services_.end()) {
+      throw JavaException(wire::kUnknownService,
+                          fmt::format("The service {} is not supported",
+                                      Bytes::ToStringBinary(header.service_name())));
+    }
+    service_name_ = found->first;
+    service_ = &found->second;
+    // Only the master speaks of tables.
+    report_ = service_name_ == "MasterService" ? Report : ReportForRegion;
+    return {};
+  }
+
+  [[nodiscard]] net::Reply Serve(std::string_view message) const {
+    wire::FieldReader fields(message, "A request");
+    pb::RequestHeader header;
+    Parse(fields.Delimited(), header);
+    try {
+      const Service::Method* method = service_->Find(header.method_name());
+      if (method == nullptr) {
+        throw Error(ErrorCode::kUnsupported,
+                    fmt::format("The call {}.{} is not supported", service_name_,
+                                Bytes::ToStringBinary(header.method_name())));
+      }
+      Call call{
+          .id = header.call_id(), .client = client_, .timeout = cluster_.settings.rpc_timeout};
+      if (header.timeout() > 0) call.timeout = std::chrono::milliseconds(header.timeout());
+      if (header.request_param()) call.request = fields.Delimited();
+      call.request_cells = wire::CellBlockReader(fields.Bytes(header.cell_block_meta().length()));
+      return (*method)(call);
+    } catch (const std::exception& failure) {
+      return Failure(header.call_id(), report_(failure, cluster_.log));
+    }
+  }
+
+  [[nodiscard]] net::Reply Fatal(const JavaException& exception) const {
+    cluster_.log(fmt::format("Closing a connection: {}", exception.what()));
+    net::Reply reply = Failure(kNoCall, exception);
+    reply.close = true;
+    return reply;
+  }
+
+  const Cluster& cluster_;
+  const ServiceTable& services_;
+
+  // Set by the handshake, before calls can overlap.
+  bool greeted_ = false;
+  ClientTraits client_;
+  std::string_view service_name_;
+  const Service* service_ = nullptr;
+  decltype(&Report) report_ = Report;
+};
+
+}  // namespace
+
+std::unique_ptr<net::Session> NewSession(const Cluster& cluster, const ServiceTable& services) {
+  return std::make_unique<RpcSession>(cluster, services);
+}
+
+}  // namespace hblite::server::rpc

@@ -1,0 +1,216 @@
+#include "server/rpc/scan_service.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <random>
+#include <variant>
+#include <vector>
+
+#include "server/rpc/meta_table.h"
+
+namespace hblite::server::rpc {
+namespace {
+
+using std::chrono::milliseconds;
+using wire::JavaException;
+
+constexpr std::size_t kDefaultResultBytes = 2 << 20;
+constexpr milliseconds kMinHeartbeat{10};
+
+int ToCount(std::uint32_t value) { return std::max(0, static_cast<int>(value)); }
+
+void AddMetric(pb::ScanResponse& response, const char* name, std::uint64_t value) {
+  pb::NameInt64Pair& metric = *response.mutable_scan_metrics()->add_metrics();
+  metric.set_name(name);
+  metric.set_value(static_cast<std::int64_t>(value));
+}
+
+void AddResult(const Row& row, pb::ScanResponse& response, Call& call) {
+  if (call.client.codec == wire::CellCodec::kNone) {
+    pb::Result& result = *response.add_results();
+    wire::EncodeResult(row, call.client.codec, call.reply_cells, result);
+    result.set_partial(row.may_have_more_cells());
+  } else {
+    wire::AppendCells(row, call.client.codec, call.reply_cells);
+    response.add_cells_per_result(static_cast<std::uint32_t>(row.size()));
+    response.add_partial_flag_per_result(row.may_have_more_cells());
+  }
+}
+
+void MarkLastResult(bool partial, pb::ScanResponse& response) {
+  if (const int count = response.results_size(); count > 0) {
+    response.mutable_results(count - 1)->set_partial(partial);
+  }
+  if (const int count = response.partial_flag_per_result_size(); count > 0) {
+    response.set_partial_flag_per_result(count - 1, partial);
+  }
+}
+
+}  // namespace
+
+struct ScanService::OpenScanner {
+  std::variant<RegionScanner, MetaScanner> rows;
+  std::shared_ptr<const Region> region;
+  std::size_t result_bytes;
+  bool needs_cursor;
+  std::uint64_t id = 0;
+  std::uint64_t next_call = 0;
+  std::chrono::nanoseconds lease_end{};
+};
+
+// Ids start at random, so that one from before a restart finds no scanner.
+ScanService::ScanService(const Cluster& cluster, Regions& regions, Service& service)
+    : cluster_(cluster), regions_(regions), last_id_(std::uint64_t{std::random_device()()} << 30) {
+  service.Add("Scan", this, &ScanService::Scan);
+}
+
+ScanService::~ScanService() = default;
+
+void ScanService::Scan(const pb::ScanRequest& request, pb::ScanResponse& response, Call& call) {
+  if (request.has_scanner_id()) response.set_scanner_id(request.scanner_id());
+  std::unique_ptr<OpenScanner> scanner =
+      request.has_scanner_id() ? CheckOut(request) : Open(request, response);
+  if (!scanner) return;
+
+  if (request.has_next_call_seq()) {
+    if (const std::uint64_t expected = scanner->next_call; request.next_call_seq() != expected) {
+      CheckIn(std::move(scanner));
+      throw JavaException(wire::kOutOfOrderScannerNext,
+                          fmt::format("Expected nextCallSeq: {} But the nextCallSeq got from "
+                                      "client: {}",
+                                      expected, request.next_call_seq()));
+    }
+    ++scanner->next_call;
+  }
+  if (request.renew()) return CheckIn(std::move(scanner));
+
+  try {
+    Fetch(*scanner, request, response, call);
+  } catch (...) {
+    Close(scanner->id, false);
+    throw;
+  }
+  if (request.close_scanner() || !response.more_results() || !response.more_results_in_region()) {
+    Close(scanner->id, true);
+  } else {
+    CheckIn(std::move(scanner));
+  }
+}
+
+std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanRequest& request,
+                                                            pb::ScanResponse& response) {
+  if (!request.has_scan()) {
+    throw Error(ErrorCode::kDoNotRetry, "Missing required input: scannerId or scan");
+  }
+  using Rows = decltype(OpenScanner::rows);
+  const Settings& settings = cluster_.settings;
+  const pb::Scan& message = request.scan();
+  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  const hblite::Scan scan = wire::DecodeScan(message);
+  const std::size_t asked_bytes =
+      message.max_result_size() > 0 ? message.max_result_size() : kDefaultResultBytes;
+  auto scanner = std::make_unique<OpenScanner>(OpenScanner{
+      region->is_meta()
+          ? Rows(MetaScanner(cluster_, scan))
+          : Rows(region->table.ScanRegion(region->info.id, scan, message.mvcc_read_point())),
+      region, std::min(asked_bytes, settings.max_result_bytes), message.need_cursor_result()});
+  if (const auto* rows = std::get_if<RegionScanner>(&scanner->rows)) {
+    response.set_mvcc_read_point(rows->read_point());
+  }
+  response.set_ttl(static_cast<std::uint32_t>(settings.scanner_lease.count()));
+
+  const std::lock_guard lock(mutex_);
+  // Clients must still be able to find their way when the others are used up.
+  if (open_.size() >= settings.max_scanners * (region->is_meta() ? 2 : 1)) {
+    throw Error(ErrorCode::kRegionTooBusy,
+                fmt::format("{} scanners are open; see hblite.server.max.scanners", open_.size()));
+  }
+  scanner->id = ++last_id_;
+  open_.emplace(scanner->id, nullptr);
+  response.set_scanner_id(scanner->id);
+  return scanner;
+}
+
+void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
+                        pb::ScanResponse& response, Call& call) const {
+  FetchLimits limits{.results = request.close_scanner() ? 0 : 1,
+                     .rows = ToCount(request.limit_of_rows()),
+                     .bytes = scanner.result_bytes,
+                     .allow_partial_rows = request.client_handles_partials()};
+  if (request.has_number_of_rows()) limits.results = ToCount(request.number_of_rows());
+  if (request.client_handles_partials() && request.client_handles_heartbeats()) {
+    limits.time =
+        std::max(kMinHeartbeat, std::min(call.timeout, cluster_.settings.scanner_lease) / 2);
+  }
+
+  FetchSummary summary;
+  if (limits.results > 0) {
+    const auto sink = [&](const Row& row) { AddResult(row, response, call); };
+    summary = std::visit([&](auto& rows) { return rows.Fetch(limits, sink); }, scanner.rows);
+  }
+  MarkLastResult(summary.ends_mid_row, response);
+  scanner.region->reads += response.results_size() + response.cells_per_result_size();
+
+  response.set_more_results(!summary.scan_done);
+  response.set_more_results_in_region(summary.more_in_region);
+  if (summary.heartbeat) {
+    response.set_heartbeat_message(true);
+    if (scanner.needs_cursor && !summary.cursor.empty()) {
+      response.mutable_cursor()->set_row(summary.cursor);
+    }
+  }
+  if (request.track_scan_metrics()) {
+    AddMetric(response, "ROWS_SCANNED", summary.rows_scanned);
+    AddMetric(response, "ROWS_FILTERED", summary.rows_filtered);
+    AddMetric(response, "BLOCK_BYTES_SCANNED", summary.block_bytes_scanned);
+  }
+}
+
+// Null for a scanner that has just run out: some clients close it, or ask once more, regardless.
+std::unique_ptr<ScanService::OpenScanner> ScanService::CheckOut(const pb::ScanRequest& request) {
+  const std::uint64_t id = request.scanner_id();
+  std::unique_ptr<OpenScanner> scanner;  // Outlives the lock.
+  const std::lock_guard lock(mutex_);
+  if (const auto found = open_.find(id); found != open_.end()) {
+    scanner = std::move(found->second);
+    if (!scanner) {
+      throw JavaException(wire::kLease, fmt::format("Scanner {} is serving another call", id));
+    }
+    if (cluster_.clock->Monotonic() <= scanner->lease_end) return scanner;
+    open_.erase(found);
+  } else if (id != 0 && closed_[id % closed_.size()] == id) {
+    if (!request.has_next_call_seq()) return nullptr;
+    throw JavaException(wire::kOutOfOrderScannerNext, fmt::format("Scanner {} is closed", id));
+  }
+  throw JavaException(wire::kUnknownScanner,
+                      fmt::format("Unknown scanner '{}': it is from before a restart, or was idle "
+                                  "for longer than hbase.client.scanner.timeout.period",
+                                  id));
+}
+
+void ScanService::CheckIn(std::unique_ptr<OpenScanner> scanner) {
+  scanner->lease_end = cluster_.clock->Monotonic() + cluster_.settings.scanner_lease;
+  const std::uint64_t id = scanner->id;
+  const std::lock_guard lock(mutex_);
+  open_[id] = std::move(scanner);
+}
+
+void ScanService::Close(std::uint64_t id, bool cleanly) {
+  const std::lock_guard lock(mutex_);
+  open_.erase(id);
+  if (cleanly) closed_[id % closed_.size()] = id;
+}
+
+void ScanService::Expire() {
+  const auto now = cluster_.clock->Monotonic();
+  std::vector<std::unique_ptr<OpenScanner>> expired;  // Outlives the lock.
+  const std::lock_guard lock(mutex_);
+  for (auto& [id, scanner] : open_) {
+    if (scanner && scanner->lease_end < now) expired.push_back(std::move(scanner));
+  }
+  for (const auto& scanner : expired) open_.erase(scanner->id);
+}
+
+}  // namespace hblite::server::rpc

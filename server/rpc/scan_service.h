@@ -1,0 +1,48 @@
+// server/rpc/scan_service.h: ClientService.Scan, and the scanners that stay open between its calls.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "server/rpc/call.h"
+#include "server/rpc/regions.h"
+#include "wire/data_codec.h"
+
+namespace hblite::server::rpc {
+
+// Thread-safe.
+class ScanService {
+ public:
+  ScanService(const Cluster& cluster, Regions& regions, Service& service);
+  ~ScanService();
+
+  // Closes the scanners whose leases have run out.
+  void Expire();
+
+ private:
+  struct OpenScanner;
+
+  void Scan(const pb::ScanRequest& request, pb::ScanResponse& response, Call& call);
+  std::unique_ptr<OpenScanner> Open(const pb::ScanRequest& request, pb::ScanResponse& response);
+  void Fetch(OpenScanner& scanner, const pb::ScanRequest& request, pb::ScanResponse& response,
+             Call& call) const;
+
+  // A call has its scanner to itself between CheckOut, or Open, and CheckIn or Close.
+  std::unique_ptr<OpenScanner> CheckOut(const pb::ScanRequest& request);
+  void CheckIn(std::unique_ptr<OpenScanner> scanner);
+  void Close(std::uint64_t id, bool cleanly);
+
+  const Cluster& cluster_;
+  Regions& regions_;
+
+  std::mutex mutex_;                                                      // Guards all below.
+  std::unordered_map<std::uint64_t, std::unique_ptr<OpenScanner>> open_;  // Null if checked out.
+  std::array<std::uint64_t, 4096> closed_{};  // Recent ids, each at its remainder.
+  std::uint64_t last_id_;
+};
+
+}  // namespace hblite::server::rpc

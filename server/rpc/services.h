@@ -1,0 +1,46 @@
+// server/rpc/services.h: everything behind the RPC port.
+#pragma once
+
+#include "server/rpc/admin_service.h"
+#include "server/rpc/cluster_service.h"
+#include "server/rpc/ddl_service.h"
+#include "server/rpc/listing_service.h"
+#include "server/rpc/row_service.h"
+#include "server/rpc/scan_service.h"
+
+namespace hblite::server::rpc {
+
+class Services {
+ public:
+  explicit Services(const Cluster& cluster)
+      : regions_(cluster),
+        nonces_(cluster),
+        rows_(cluster, regions_, nonces_, table_["ClientService"]),
+        scans_(cluster, regions_, table_["ClientService"]),
+        admin_(cluster, regions_, table_["AdminService"]),
+        ddl_(cluster, regions_, nonces_, table_["MasterService"]),
+        listings_(cluster, table_["MasterService"]),
+        cluster_(cluster, regions_, table_["ClientMetaService"], table_["MasterService"]) {}
+
+  [[nodiscard]] const ServiceTable& methods() const { return table_; }
+
+  // Lets go of what has had its time.
+  void Expire() {
+    scans_.Expire();
+    nonces_.Expire();
+    admin_.CollectCompactions();
+  }
+
+ private:
+  ServiceTable table_;
+  Regions regions_;
+  Nonces nonces_;
+  RowService rows_;
+  ScanService scans_;
+  AdminService admin_;
+  DdlService ddl_;
+  ListingService listings_;
+  ClusterService cluster_;
+};
+
+}  // namespace hblite::server::rpc
