@@ -53,7 +53,12 @@ int RunServe(const ServeOptions& options) {
     std::fflush(stdout);
     termination.Wait();
   }
+  const Metrics metrics = store.admin().GetMetrics();
   store.Close();
+  if (!options.folder.empty()) {
+    Log(fmt::format("Stopped cleanly after {} log records and {} syncs", metrics.log_records,
+                    metrics.log_syncs));
+  }
   return 0;
 }
 
