@@ -15,19 +15,6 @@ namespace {
 // One write, so that the lines of two threads do not mix. A closed stderr is no reason to stop.
 void Log(std::string_view line) { std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr); }
 
-Attributes ParseDefinitions(const std::vector<std::string>& definitions) {
-  Attributes configuration;
-  for (const std::string& definition : definitions) {
-    const std::size_t equals = definition.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw Error(ErrorCode::kIllegalArgument,
-                  fmt::format("-D takes key=value, not '{}'", definition));
-    }
-    configuration[definition.substr(0, equals)] = definition.substr(equals + 1);
-  }
-  return configuration;
-}
-
 }  // namespace
 
 int RunServe(const ServeOptions& options) {
@@ -36,13 +23,12 @@ int RunServe(const ServeOptions& options) {
                                       .advertise = options.advertise,
                                       .zookeeper_port = options.zookeeper_port,
                                       .rpc_port = options.rpc_port,
-                                      .configuration = ParseDefinitions(options.definitions),
+                                      .configuration = options.store.configuration,
                                       .log = Log};
   server::Server::Check(serving);
 
-  const Options storing{.memory_budget_bytes = options.memory_budget_bytes,
-                        .configuration = serving.configuration,
-                        .warn = Log};
+  Options storing = options.store;
+  storing.warn = Log;
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
                                             : Connection::Open(options.folder, storing);
   {

@@ -1,10 +1,10 @@
 // cli/serve.h: `hblite serve`.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
+
+#include "hblite/options.h"
 
 namespace hblite::cli {
 
@@ -15,8 +15,7 @@ struct ServeOptions {
   std::string advertise;               // HOST or HOST:PORT. Empty for what is bound.
   std::uint16_t zookeeper_port = 2181;
   std::uint16_t rpc_port = 16020;
-  std::size_t memory_budget_bytes = std::size_t{256} << 20;
-  std::vector<std::string> definitions;  // Each is key=value.
+  Options store;  // Its configuration also holds the server's keys.
 };
 
 // Prints the ready line and serves until SIGTERM or SIGINT. Returns the exit status, or throws
