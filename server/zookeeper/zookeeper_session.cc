@@ -84,7 +84,7 @@ std::optional<Node> FindNode(const Cluster& cluster, std::string_view path) {
   const std::string& parent = cluster.settings.znode_parent;
   if (path.starts_with(parent)) return FindHBaseNode(cluster, path.substr(parent.size()));
   const std::string folder = path == "/" ? "/" : std::string(path) + '/';
-  if (!parent.starts_with(folder)) return std::nullopt;
+  if (path.empty() || !parent.starts_with(folder)) return std::nullopt;
   const std::string below = parent.substr(folder.size());
   return Node{.children = {below.substr(0, below.find('/'))}};
 }

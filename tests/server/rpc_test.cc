@@ -54,7 +54,7 @@ std::string RowIn(const Answer& answer) {
 }
 
 void PutRows(const Served& served, std::string_view rows) {
-  for (const char& row : rows) served.table.Put(Put({&row, 1}).Add("f", "", "v"));
+  for (const char row : rows) served.table.Put(Put(std::string(1, row)).Add("f", "", "v"));
 }
 
 TEST(CallTest, OneThatWeLackIsNamedAndLogged) {
