@@ -8,8 +8,8 @@ add_library(hblite_shell STATIC
   shell/parser.cc shell/printer.cc shell/schema_text.cc shell/units.cc)
 target_link_libraries(hblite_shell PUBLIC hblite_api fmt::fmt)
 
-add_executable(hblite main.cc shell.cc shell/terminal.cc)
+add_executable(hblite main.cc serve.cc shell.cc shell/terminal.cc)
 set_target_properties(hblite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(hblite PRIVATE HBLITE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hblite PRIVATE hblite_shell CLI11::CLI11 PkgConfig::libedit)
+target_link_libraries(hblite PRIVATE hblite_server hblite_shell CLI11::CLI11 PkgConfig::libedit)
 install(TARGETS hblite)

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "cli/serve.h"
 #include "cli/shell.h"
 #include "hblite/error.h"
 
@@ -9,6 +10,12 @@ namespace hblite::cli {
 namespace {
 
 constexpr int kUsageStatus = 2;
+
+// Returns the flag.
+const CLI::Option* AddFolderOrMemory(CLI::App& command, std::string& folder) {
+  command.add_option("DIR", folder, "The store's folder, which is created if it is missing");
+  return command.add_flag("--memory")->description("In place of DIR: keep no files");
+}
 
 void AddStoreOptions(CLI::App& command, Options& store) {
   command
@@ -33,10 +40,8 @@ void AddStoreOptions(CLI::App& command, Options& store) {
 void AddShell(CLI::App& app, ShellOptions& options, int& status) {
   CLI::App* shell =
       app.add_subcommand("shell", "Run `hbase shell` commands from a terminal, a file or stdin");
-  shell->add_option("DIR", options.folder, "The store's folder, which is created if it is missing");
+  const CLI::Option* memory = AddFolderOrMemory(*shell, options.folder);
   shell->add_option("SCRIPT", options.script, "A file of commands; it stops at its first error");
-  const CLI::Option* memory =
-      shell->add_flag("--memory")->description("In place of DIR: keep no files");
   AddStoreOptions(*shell, options.store);
   shell->callback([&options, &status, memory] {
     if (memory->as<bool>() ? !options.script.empty() : options.folder.empty()) {
@@ -44,6 +49,26 @@ void AddShell(CLI::App& app, ShellOptions& options, int& status) {
     }
     if (memory->as<bool>()) std::swap(options.folder, options.script);
     status = RunShell(options);
+  });
+}
+
+void AddServe(CLI::App& app, ServeOptions& options, int& status) {
+  CLI::App* serve = app.add_subcommand("serve", "Serve a store to HBase's clients");
+  const CLI::Option* memory = AddFolderOrMemory(*serve, options.folder);
+  serve->add_option("--zk-port", options.zookeeper_port, "0 takes a free port")
+      ->capture_default_str();
+  serve->add_option("--rpc-port", options.rpc_port, "0 takes a free port")->capture_default_str();
+  serve->add_option("--bind", options.bind, "The IP address to listen on")->capture_default_str();
+  serve->add_flag("--allow-unauthenticated", options.allow_unauthenticated)
+      ->description("Needed to bind anything but loopback");
+  serve->add_option("--advertise", options.advertise, "The RPC address that clients are to dial")
+      ->type_name("HOST[:PORT]");
+  AddStoreOptions(*serve, options.store);
+  serve->callback([&options, &status, memory] {
+    if (memory->as<bool>() != options.folder.empty()) {
+      throw CLI::ValidationError("serve takes either DIR or --memory");
+    }
+    status = RunServe(options);
   });
 }
 
@@ -55,6 +80,8 @@ int Main(int argc, char** argv) {
   int status = kUsageStatus;
   ShellOptions shell;
   AddShell(app, shell, status);
+  ServeOptions serve;
+  AddServe(app, serve, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
