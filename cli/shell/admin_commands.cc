@@ -1,6 +1,6 @@
 // The commands on namespaces, schemas and stores.
-#include <algorithm>
 #include <array>
+#include <map>
 
 #include "cli/shell/command.h"
 #include "cli/shell/refuse.h"
@@ -27,27 +27,28 @@ void CreateNamespace(Session& session, Arguments& arguments) {
   session.db.admin().CreateNamespace(name_space);
 }
 
-void AddFamily(Session& session, TableDescriptor& table, FamilyDescriptor family) {
-  if (std::erase_if(table.families, [&](const auto& old) { return old.name == family.name; }) > 0) {
-    session.out.Line(
-        fmt::format("Family {} already exists, the old one will be replaced", Quoted(family.name)));
-  }
-  table.families.push_back(std::move(family));
+using Families = std::map<std::string, FamilyDescriptor>;
+
+void AddFamily(Session& session, Families& families, const FamilyDescriptor& family) {
+  if (families.insert_or_assign(family.name, family).second) return;
+  session.out.Line(
+      fmt::format("Family {} already exists, the old one will be replaced", Quoted(family.name)));
 }
 
 void Create(Session& session, Arguments& arguments) {
   TableDescriptor table = {.name = arguments.Take("the table").Text()};
+  Families families;
   std::vector<std::string> split_keys;
   for (const Argument& part : arguments.TakeRest("a family")) {
     if (!part.is(Value::Kind::kHash)) {
-      AddFamily(session, table, {.name = part.Text()});
+      AddFamily(session, families, {.name = part.Text()});
       continue;
     }
     OptionSet options(part);
     if (const auto name = options.Take("NAME")) {
       FamilyDescriptor family = {.name = name->Text()};
       TakeFamilyOptions(options, family);
-      AddFamily(session, table, std::move(family));
+      AddFamily(session, families, family);
     } else {
       const auto method = options.Take("METHOD");
       if (method && method->Text() != "table_att") Invalid("METHOD can only be 'table_att' here");
@@ -56,7 +57,8 @@ void Create(Session& session, Arguments& arguments) {
     }
     options.Finish();
   }
-  if (table.families.empty()) Invalid("Table must have at least one column family");
+  if (families.empty()) Invalid("Table must have at least one column family");
+  for (auto& [name, family] : families) table.families.push_back(std::move(family));
   session.db.admin().CreateTable(table, std::move(split_keys));
   session.out.Line("Created table " + table.name);
 }

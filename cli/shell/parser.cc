@@ -21,7 +21,7 @@ bool StartsWord(char c) { return IsUpper(c) || (c >= 'a' && c <= 'z') || c == '_
 bool InWord(char c) { return StartsWord(c) || IsDigit(c); }
 
 [[noreturn]] void RefuseRuby(std::string_view feature, std::string_view text) {
-  Unsupported("Ruby {} are not supported: {}", feature, Quoted(text.substr(0, text.find('\n'))));
+  Unsupported("Ruby {} are not supported: {}", feature, Excerpt(text.substr(0, text.find('\n'))));
 }
 
 // The Ruby feature that `text` starts, if any.
@@ -142,8 +142,8 @@ void Parser::RefuseNext(std::string_view wanted) const {
   if (!feature.empty()) RefuseRuby(feature, rest_);
   // Web pages and word processors put these in what people paste.
   const bool fancy = static_cast<unsigned char>(Peek()) >= 0x80;
-  Invalid("Expected {}, not {}{}", wanted, Quoted(rest_.substr(0, rest_.find('\n'))),
-          fancy ? "; quotes and spaces must be plain ASCII" : "");
+  Invalid("Expected {} at: {}{}", wanted, Excerpt(rest_.substr(0, rest_.find('\n'))),
+          fancy ? " (quotes and spaces must be plain ASCII)" : "");
 }
 
 std::optional<Statement> Parser::Next() {

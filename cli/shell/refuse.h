@@ -12,11 +12,12 @@
 namespace hblite::shell {
 
 // A user's text, made safe and short enough for a message.
-inline std::string Quoted(std::string_view text) {
+inline std::string Excerpt(std::string_view text) {
   constexpr std::size_t kShown = 60;
-  return fmt::format("'{}{}'", Bytes::ToStringBinary(text.substr(0, kShown)),
-                     text.size() > kShown ? "..." : "");
+  return Bytes::ToStringBinary(text.substr(0, kShown)) + (text.size() > kShown ? "..." : "");
 }
+
+inline std::string Quoted(std::string_view text) { return fmt::format("'{}'", Excerpt(text)); }
 
 template <typename... Args>
 [[noreturn]] void Invalid(fmt::format_string<const Args&...> format, const Args&... args) {

@@ -1,0 +1,137 @@
+#!/usr/bin/env bash
+# Runs the hblite binary that is its argument as people do: restarts, pipes, signals, a terminal.
+set -uo pipefail
+
+hblite=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit
+
+fail() {
+  echo "${FUNCNAME[2]}: $*" >&2
+  exit 1
+}
+
+# expect STATUS TEXT COMMAND...: it exits so, and prints TEXT on stdout or stderr.
+expect() {
+  local output status=0
+  output=$("${@:3}" 2>&1) || status=$?
+  [[ $status == "$1" && $output == *"$2"* ]] ||
+    fail "expected status $1 and '$2' from ${*:3}, not $status and: $output"
+}
+
+# start COMMAND...: runs it in the background, for `send`, `await` and `finish`.
+start() {
+  rm -f input output
+  mkfifo input output
+  env --default-signal=INT "$@" <input >output 2>&1 &
+  pid=$!
+  exec 3>input 4<output
+}
+
+send() { printf '%b' "$1" >&3; }
+
+await() {
+  local seen='' c
+  until [[ $seen == *"$1"* ]]; do
+    IFS= read -r -N 1 -t 20 -u 4 c || fail "expected '$1', not: $seen"
+    seen+=$c
+  done
+}
+
+finish() {
+  local status=0
+  wait "$pid" || status=$?
+  exec 3>&- 4<&-
+  [[ $status == "$1" ]] || fail "expected status $1, not $status"
+}
+
+# Its writes last only if the store is closed.
+unlogged="create 't', 'f', DURABILITY => 'SKIP_WAL'"
+
+test_usage() {
+  expect 0 'hblite 0.' "$hblite" --version
+  expect 2 'shell' "$hblite"
+  expect 2 'either DIR or --memory' "$hblite" shell
+  expect 2 'either DIR or --memory' "$hblite" shell --memory store script
+  expect 2 '-D takes key=value' "$hblite" shell --memory -D key
+  expect 1 'Cannot read the script missing: No such file' "$hblite" shell unmade missing
+  expect 1 'Is a directory' "$hblite" shell unmade .
+  expect 1 '' test -e unmade
+  expect 3 '' "$hblite" shell --memory <<<$'exit 3\nnot reached'
+  expect 1 'at most 64 MiB' "$hblite" shell --memory /dev/zero
+}
+
+test_restart() {
+  printf '%s\n' "create 't', 'f'" "put 't', 'flushed', 'f:q', 'one', 1" "flush 't'" \
+    "put 't', 'logged', 'f:q', 'two', 2" >setup.rb
+  expect 0 $'Created table t\nTook 0.' "$hblite" shell restart setup.rb
+  expect 0 'ROW  COLUMN+CELL
+ flushed column=f:q, timestamp=1, value=one
+ logged column=f:q, timestamp=2, value=two
+2 row(s)' "$hblite" shell -D hbase.shell.timestamp.format.epoch=true restart <<<"scan 't'"
+  expect 1 'ERROR: setup.rb:1: Table already exists: t!' "$hblite" shell restart setup.rb
+  expect 0 'Created table t' "$hblite" shell --memory --memory-budget 8MiB setup.rb
+}
+
+test_script_stops_at_its_first_error() {
+  expect 1 'ERROR: stdin:4: Unknown table u!' "$hblite" shell stops <<<"$unlogged
+put 't', 'before', 'f:q', 'v'
+
+put 'u', 'r', 'f:q', 'v'
+put 't', 'after', 'f:q', 'v'"
+  expect 0 $'Current count: 1, row: before\n1 row(s)' "$hblite" shell stops <<<"count 't', 1"
+}
+
+test_signals_lose_nothing() {
+  local signal
+  for signal in INT TERM HUP KILL; do
+    start "$hblite" shell $signal
+    if [[ $signal == KILL ]]; then send "create 't', 'f'\n"; else send "$unlogged\n"; fi
+    send "incr 't', 'r', 'f:n', 7\n"
+    await 'COUNTER VALUE = 7'
+    expect 1 "$signal" "$hblite" shell $signal </dev/null # The folder is locked.
+    kill -$signal "$pid"
+    finish $((128 + $(kill -l $signal))) 2>/dev/null
+    expect 0 'COUNTER VALUE = 8' "$hblite" shell $signal <<<"incr 't', 'r', 'f:n'"
+  done
+}
+
+test_lost_output_loses_no_command() {
+  {
+    echo "$unlogged"
+    seq -f "put 't', 'row%g', 'f:q', 'v'" 10000
+    echo "scan 't'; put 't', 'last', 'f:q', 'v'"
+  } >load.rb
+  # shellcheck disable=SC2016
+  expect 141 'Created table t' bash -o pipefail -c '"$0" shell piped load.rb | head -1' "$hblite"
+  expect 0 '10001 row(s)' "$hblite" shell piped <<<"count 't'"
+  # shellcheck disable=SC2016
+  expect 1 'Could not write the output' bash -c '"$0" shell --memory >/dev/full' "$hblite" <<<list
+}
+
+test_terminal() {
+  start TERM=xterm LC_ALL=C script -qec "exec '$hblite' shell terminal" /dev/null
+  enter() {
+    await "${2:-hblite> }"
+    send "$1"
+  }
+  enter "scan 'u'\n"
+  await 'ERROR: Unknown table u!'
+  enter "create 't',\n"
+  enter "\t'f', DURABILITY => 'SKIP_WAL'\n" '* '
+  await 'Created table t'
+  enter "put 't', 'abandoned',\n"
+  enter "'f:q'" '* '
+  enter '\003' "'f:q'"
+  await 'Interrupted'
+  enter "ncr 't', 'é', 'f:n'\001i\n" # Ctrl-A goes to the start of the line.
+  await 'COUNTER VALUE = 1'
+  enter '\033[A\n' # The up arrow recalls it.
+  await 'COUNTER VALUE = 2'
+  enter '\004'
+  finish 0
+  expect 0 $'row: \\xC3\\xA9\n1 row(s)' "$hblite" shell terminal <<<"count 't', 1"
+}
+
+for name in $(compgen -A function test_); do "$name"; done
