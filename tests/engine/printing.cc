@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 namespace hblite {
 
 std::ostream& operator<<(std::ostream& out, ErrorCode code) {
@@ -65,6 +67,24 @@ std::string Print(const Table& table, const Scan& scan) {
   std::string text;
   for (const Row& row : table.Scan(scan)) text += Print(row.cells(), scan.raw);
   return text;
+}
+
+std::optional<ErrorCode> CodeOf(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
+}
+
+std::string ErrorOf(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return (std::ostringstream() << error.code() << ": " << error.what()).str();
+  }
+  return "no error";
 }
 
 }  // namespace test

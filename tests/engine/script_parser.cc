@@ -5,6 +5,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "hblite/filter_language.h"
+
 namespace hblite::test {
 namespace {
 
@@ -40,8 +42,7 @@ TimeRange ParseRange(const std::optional<std::string>& text) {
 
 std::shared_ptr<const Filter> TakeFilter(Line& line) {
   const std::optional<std::string> text = line.TakeOption("filter");
-  if (text) throw std::invalid_argument("no filters");
-  return nullptr;
+  return text ? ParseFilter(*text) : nullptr;
 }
 
 void TakeQuery(Line& line, Query& query) {
