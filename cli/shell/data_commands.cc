@@ -1,4 +1,5 @@
 // The commands that read and write rows.
+#include <algorithm>
 #include <array>
 
 #include "cli/shell/command.h"
@@ -15,6 +16,8 @@ constexpr int kDeleteBatchRows = 1000;
 struct Column {
   std::string_view family;
   std::optional<std::string_view> qualifier;
+
+  auto operator<=>(const Column&) const = default;
 };
 
 Column ParseColumn(const Argument& argument) {
@@ -125,8 +128,16 @@ void DeleteVersions(Session& session, Arguments& arguments) {
 }
 
 void AddColumns(const std::vector<Argument>& names, Query& query) {
-  for (const Argument& name : names) {
-    const Column column = ParseColumn(name);
+  std::vector<Column> columns(names.size());
+  std::ranges::transform(names, columns.begin(), ParseColumn);
+
+  // Adding is cheapest in order. Whole families keep their places, as the later mention decides.
+  for (auto run = columns.begin(); run != columns.end();) {
+    const auto family = std::find_if(run, columns.end(), [](auto& c) { return !c.qualifier; });
+    std::sort(run, family);
+    run = family == columns.end() ? family : family + 1;
+  }
+  for (const Column& column : columns) {
     if (column.qualifier) {
       query.columns.AddColumn(column.family, *column.qualifier);
     } else {
