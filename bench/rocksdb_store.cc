@@ -1,4 +1,4 @@
-// RocksDB with a key per cell, tuned for this workload. docs/performance.md gives the reasons.
+// RocksDB with a key per cell. No one set-up is its fastest in every phase, so there are two.
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
@@ -19,13 +19,13 @@ void Check(const rocksdb::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-rocksdb::Options Tuned(std::size_t memory_bytes) {
+rocksdb::Options Tuned(std::size_t memory_bytes, bool for_gets) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(memory_bytes);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.whole_key_filtering = false;
   table.checksum = rocksdb::kXXH3;
-  table.block_size = std::size_t{16} << 10;
+  table.block_size = for_gets ? 4096 : 16384;
 
   rocksdb::Options options;
   options.create_if_missing = true;
@@ -37,7 +37,8 @@ rocksdb::Options Tuned(std::size_t memory_bytes) {
   // Memtables are charged to the cache, which gets their memory back when the load ends.
   options.write_buffer_manager =
       std::make_shared<rocksdb::WriteBufferManager>(memory_bytes, table.block_cache);
-  options.write_buffer_size = std::min(memory_bytes / 4, std::size_t{64} << 20);
+  // Large memtables are slower to fill, but leave fewer files for a get to search.
+  options.write_buffer_size = std::min(memory_bytes / 4, for_gets ? SIZE_MAX : 64 << 20);
   options.max_write_buffer_number = 4;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
   return options;
@@ -45,9 +46,9 @@ rocksdb::Options Tuned(std::size_t memory_bytes) {
 
 class RocksDbStore : public Store {
  public:
-  explicit RocksDbStore(const StoreOptions& options) {
+  RocksDbStore(const StoreOptions& options, bool for_gets) {
     rocksdb::DB* db = nullptr;
-    Check(rocksdb::DB::Open(Tuned(options.memory_bytes), options.folder, &db));
+    Check(rocksdb::DB::Open(Tuned(options.memory_bytes, for_gets), options.folder, &db));
     db_.reset(db);
     write_options_.sync = options.fsync;
   }
@@ -113,7 +114,11 @@ class RocksDbStore : public Store {
 }  // namespace
 
 std::unique_ptr<Store> OpenRocksDb(const StoreOptions& options) {
-  return std::make_unique<RocksDbStore>(options);
+  return std::make_unique<RocksDbStore>(options, /*for_gets=*/false);
+}
+
+std::unique_ptr<Store> OpenRocksDbForGets(const StoreOptions& options) {
+  return std::make_unique<RocksDbStore>(options, /*for_gets=*/true);
 }
 
 }  // namespace hblite::bench
