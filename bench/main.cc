@@ -20,7 +20,8 @@ DEFINE_uint64(gets, 500'000, "Rows to get, chosen uniformly");
 DEFINE_uint64(batch, 1000, "Rows in each write");
 DEFINE_uint64(rounds, 3, "Runs of each system");
 DEFINE_string(memory, "256,4096", "Memory budgets in MiB; each gets its own table");
-DEFINE_string(systems, "hblite,rocksdb,rocksdb-gets,lmdb", "The first is compared with the others");
+DEFINE_string(systems, "hblite,rocksdb,rocksdb-large,lmdb",
+              "The first is compared with the others");
 DEFINE_bool(fsync, false, "Sync each write to disk, rather than hand it to the kernel");
 DEFINE_string(folder, "", "Where to make a folder for the stores, if not the temporary one");
 
@@ -49,7 +50,7 @@ std::vector<std::string> SplitAtCommas(const std::string& text) {
 std::vector<System> ChosenSystems() {
   const std::map<std::string, decltype(System::open)> known = {{"hblite", OpenHblite},
                                                                {"rocksdb", OpenRocksDb},
-                                                               {"rocksdb-gets", OpenRocksDbForGets},
+                                                               {"rocksdb-large", OpenRocksDbLarge},
                                                                {"lmdb", OpenLmdb}};
   std::vector<System> systems;
   for (const std::string& name : SplitAtCommas(FLAGS_systems)) {
@@ -107,7 +108,7 @@ std::string Spread(std::vector<double> samples, std::string_view unit) {
 }
 
 void PrintRow(std::string_view title, const auto& cell_of_phase) {
-  fmt::print("| {:<21} |", title);
+  fmt::print("| {:<22} |", title);
   for (std::size_t phase = 0; phase < kPhases.size(); ++phase) {
     fmt::print(" {:<21} |", cell_of_phase(phase));
   }

@@ -19,13 +19,13 @@ void Check(const rocksdb::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-rocksdb::Options Tuned(std::size_t memory_bytes, bool for_gets) {
+rocksdb::Options Tuned(std::size_t memory_bytes, bool large_memtables) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(memory_bytes);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.whole_key_filtering = false;
   table.checksum = rocksdb::kXXH3;
-  table.block_size = for_gets ? 4096 : 16384;
+  table.block_size = std::size_t{16} << 10;
 
   rocksdb::Options options;
   options.create_if_missing = true;
@@ -38,7 +38,7 @@ rocksdb::Options Tuned(std::size_t memory_bytes, bool for_gets) {
   options.write_buffer_manager =
       std::make_shared<rocksdb::WriteBufferManager>(memory_bytes, table.block_cache);
   // Large memtables are slower to fill, but leave fewer files for a get to search.
-  options.write_buffer_size = std::min(memory_bytes / 4, for_gets ? SIZE_MAX : 64 << 20);
+  options.write_buffer_size = std::min(memory_bytes / 4, large_memtables ? SIZE_MAX : 64 << 20);
   options.max_write_buffer_number = 4;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
   return options;
@@ -46,9 +46,9 @@ rocksdb::Options Tuned(std::size_t memory_bytes, bool for_gets) {
 
 class RocksDbStore : public Store {
  public:
-  RocksDbStore(const StoreOptions& options, bool for_gets) {
+  RocksDbStore(const StoreOptions& options, bool large_memtables) {
     rocksdb::DB* db = nullptr;
-    Check(rocksdb::DB::Open(Tuned(options.memory_bytes, for_gets), options.folder, &db));
+    Check(rocksdb::DB::Open(Tuned(options.memory_bytes, large_memtables), options.folder, &db));
     db_.reset(db);
     write_options_.sync = options.fsync;
   }
@@ -114,11 +114,11 @@ class RocksDbStore : public Store {
 }  // namespace
 
 std::unique_ptr<Store> OpenRocksDb(const StoreOptions& options) {
-  return std::make_unique<RocksDbStore>(options, /*for_gets=*/false);
+  return std::make_unique<RocksDbStore>(options, /*large_memtables=*/false);
 }
 
-std::unique_ptr<Store> OpenRocksDbForGets(const StoreOptions& options) {
-  return std::make_unique<RocksDbStore>(options, /*for_gets=*/true);
+std::unique_ptr<Store> OpenRocksDbLarge(const StoreOptions& options) {
+  return std::make_unique<RocksDbStore>(options, /*large_memtables=*/true);
 }
 
 }  // namespace hblite::bench

@@ -34,7 +34,7 @@ class Store {
 
 std::unique_ptr<Store> OpenHblite(const StoreOptions& options);
 std::unique_ptr<Store> OpenRocksDb(const StoreOptions& options);
-std::unique_ptr<Store> OpenRocksDbForGets(const StoreOptions& options);
+std::unique_ptr<Store> OpenRocksDbLarge(const StoreOptions& options);
 std::unique_ptr<Store> OpenLmdb(const StoreOptions& options);
 
 }  // namespace hblite::bench
