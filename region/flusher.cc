@@ -54,6 +54,19 @@ void Flusher::BeforeWrite(const std::shared_ptr<Region>& region) {
   const std::lock_guard lock(mutex_);
   dirty_[region->info().id] = {region, services_.log->last_sequence() + 1};
   region->is_dirty = true;
+  const Settings& settings = services_.settings;
+  if (settings.manual_maintenance || settings.flush_interval.count() == 0) return;
+  if (std::exchange(aging_, true)) return;
+  services_.tasks.Schedule("periodic flush", settings.flush_interval, [this] { FlushAged(); });
+}
+
+// So that unlogged writes reach the disk, and the log is freed, in a store that has gone quiet.
+void Flusher::FlushAged() {
+  std::unique_lock lock(mutex_);
+  aging_ = false;
+  const std::map<std::uint64_t, Dirty> aged = dirty_;
+  lock.unlock();
+  for (const auto& [id, dirty] : aged) FlushRegion(dirty.region);
 }
 
 void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
@@ -62,11 +75,17 @@ void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
     ScheduleOnce(roll_scheduled_, "roll of the log", &Flusher::RollLog);
   }
   if (added_bytes == 0) return;
-  total_bytes_ += added_bytes;
+  CountMemory(added_bytes, 0);
   if ((active_bytes_ += added_bytes) >= settings.memstore_bytes / 2 ||
       region.active_bytes() >= region.schema().flush_bytes) {
     ScheduleFlush();
   }
+}
+
+// Idle pages count against the same share as the memstores that they came from.
+void Flusher::CountMemory(std::size_t added, std::size_t freed) {
+  const std::size_t share = services_.settings.memstore_bytes;
+  services_.pages.Limit(share - std::min(share, total_bytes_ += added - freed));
 }
 
 void Flusher::ScheduleFlush() {
@@ -158,7 +177,7 @@ void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet&
     region->Publish(flush.sequence());
     flush.Keep();
     services_.Install(*region, [&](Stores& stores) { flush.ApplyTo(stores); });
-    total_bytes_ -= flush.memstore_bytes();
+    CountMemory(0, flush.memstore_bytes());
     flush_bytes_ += file_bytes;
     ++flushes_;
     compactor_.Request(region);

@@ -47,7 +47,9 @@ class Flusher {
   };
 
   void ScheduleOnce(std::atomic<bool>& scheduled, const char* name, void (Flusher::*job)());
+  void CountMemory(std::size_t added, std::size_t freed);
   void ScheduleFlush();
+  void FlushAged();
   void RollLog();
   void FlushWhileNeeded();
   Victim PickVictim(bool must) const;
@@ -68,6 +70,7 @@ class Flusher {
 
   mutable std::mutex mutex_;
   std::condition_variable flush_ended_;
+  bool aging_ = false;     // A periodic flush is scheduled.
   bool flushing_ = false;  // A victim is being flushed, and writers can wait for that.
   std::map<std::uint64_t, Dirty> dirty_;  // By region id.
 };

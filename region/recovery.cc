@@ -120,7 +120,7 @@ class Recovery {
       const auto& region = table->second->regions[table->second->IndexOf(entry.cells()[0].row)];
       const std::uint64_t id = region->info().id;
       if (record.sequence <= state_.regions.at(id).stores[store].flushed_sequence) continue;
-      memstore_bytes_ += region->Insert(store, entry.cells(), record.sequence);
+      memstore_bytes_ += region->Insert(store, entry.cells(), record.sequence, services_.pages);
       region->FinishInserts(std::max(record.sequence, region->pending.sequence));
       replayed_.try_emplace(id, region);
     }

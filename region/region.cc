@@ -27,9 +27,10 @@ void Region::ChangeStores(const std::function<void(Stores&)>& change) {
   old = std::exchange(stores_, std::move(changed));
 }
 
-std::size_t Region::Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence) {
+std::size_t Region::Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence,
+                           io::PagePool& pages) {
   if (active_[store] == nullptr) {
-    const auto memstore = std::make_shared<storage::Memstore>(sequence);
+    const auto memstore = std::make_shared<storage::Memstore>(pages, sequence);
     ChangeStores([&](Stores& stores) { stores[store].active = memstore; });
     active_[store] = memstore.get();
   }

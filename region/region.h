@@ -53,7 +53,8 @@ class Region {
   void ChangeStores(const std::function<void(Stores&)>& change);
 
   // These two need `write_mutex`. Insert takes cells of one row, and returns the memory added.
-  std::size_t Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence);
+  std::size_t Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence,
+                     io::PagePool& pages);
   void FinishInserts(std::uint64_t sequence);
 
   // Lets readers see the writes up to `sequence`.

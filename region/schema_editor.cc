@@ -52,6 +52,12 @@ std::unique_lock<std::mutex> SchemaEditor::TakeTurn() const {
   return turn;
 }
 
+// A crash must not keep this change and lose a write that came before it.
+void SchemaEditor::Record(ManifestEdit edit) {
+  services_.log->Sync(services_.log->last_sequence());
+  services_.Record(std::move(edit));
+}
+
 void SchemaEditor::PutNamespace(const NamespaceDescriptor& name_space, bool must_exist) {
   const auto turn = TakeTurn();
   CheckNamespaceName(name_space.name);
@@ -60,7 +66,7 @@ void SchemaEditor::PutNamespace(const NamespaceDescriptor& name_space, bool must
   } else if (namespaces_.contains(name_space.name)) {
     throw Error(ErrorCode::kNamespaceExists, "Namespace " + name_space.name + " already exists");
   }
-  services_.Record({.namespaces = {name_space}});
+  Record({.namespaces = {name_space}});
   const std::lock_guard lock(namespaces_mutex_);
   namespaces_[name_space.name] = name_space;
 }
@@ -79,7 +85,7 @@ void SchemaEditor::DeleteNamespace(std::string_view name) {
                 fmt::format("Only empty namespaces can be removed, and {} has the table {}", name,
                             table_name));
   }
-  services_.Record({.dropped_namespaces = {name_space.name}});
+  Record({.dropped_namespaces = {name_space.name}});
   const std::lock_guard lock(namespaces_mutex_);
   namespaces_.erase(name_space.name);
 }
@@ -217,7 +223,7 @@ void SchemaEditor::Replace(const std::shared_ptr<OpenTable>& old,
       edit.regions.push_back(region->ToRecord(*region->stores()));
     }
   }
-  services_.Record(std::move(edit));
+  Record(std::move(edit));
 
   const auto kept_files = FilesOf(next);
   for (const auto& file : FilesOf(old)) {

@@ -43,6 +43,7 @@ class SchemaEditor {
   [[nodiscard]] std::shared_ptr<OpenTable> GetDisabled(std::string_view name) const;
   std::shared_ptr<OpenTable> NewTable(const TableDescriptor& descriptor,
                                       const std::vector<std::string>& split_keys);
+  void Record(ManifestEdit edit);
   void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);
 
   Services& services_;

@@ -82,6 +82,7 @@ void Services::Release() {
   log->Close();
   manifest.Close();
   files.Close();
+  pages.Limit(0);
   folder_lock.reset();
 }
 

@@ -9,6 +9,7 @@
 
 #include "hblite/options.h"
 #include "io/folder.h"
+#include "io/page_pool.h"
 #include "io/task_group.h"
 #include "region/manifest.h"
 #include "region/region.h"
@@ -43,6 +44,7 @@ struct Services {
   std::unique_ptr<FolderLock> folder_lock;
   Manifest manifest;
   WriteClock clock;
+  io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;
   io::TaskGroup tasks;

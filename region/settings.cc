@@ -49,8 +49,11 @@ Settings::Settings(const Options& options)
   // log at half a block.
   const auto memstores = static_cast<std::int64_t>(memstore_bytes);
   const Configuration keys{&configuration};
-  const std::int64_t block = std::clamp(memstores / 2, kMiB, 128 * kMiB);
+  const std::int64_t block = std::clamp(memstores / 2, kMiB, 64 * kMiB);
   segment_bytes = keys.Integer("hbase.regionserver.hlog.blocksize", block, 2) / 2;
+  constexpr std::int64_t kHourMs = 3'600'000;
+  flush_interval = std::chrono::milliseconds(
+      keys.Integer("hbase.regionserver.optionalcacheflushinterval", kHourMs, 0, 10'000 * kHourMs));
   max_segments = keys.Integer("hbase.regionserver.maxlogs",
                               std::max<std::int64_t>(8, 4 * (memstores / block)), 1);
 }

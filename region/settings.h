@@ -39,6 +39,7 @@ struct Settings {
   std::uint64_t segment_bytes;
   std::size_t max_segments;
   std::chrono::milliseconds sync_interval;
+  std::chrono::milliseconds flush_interval;  // 0 for never.
   bool manual_maintenance;
   Attributes configuration;
 };

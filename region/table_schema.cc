@@ -32,8 +32,9 @@ storage::CompactionPolicy PolicyFrom(const Configuration& keys, std::size_t flus
 TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
     : id(table.id), descriptor(table.descriptor) {
   const Configuration keys{&descriptor.attributes, &settings.configuration};
-  const std::int64_t flush = keys.Integer("hbase.hregion.memstore.flush.size",
-                                          static_cast<std::int64_t>(settings.memstore_bytes / 2));
+  const auto fitting =
+      static_cast<std::int64_t>(std::min<std::size_t>(settings.memstore_bytes / 2, 128 << 20));
+  const std::int64_t flush = keys.Integer("hbase.hregion.memstore.flush.size", fitting);
   const std::int64_t own_flush = keys.Integer("MEMSTORE_FLUSHSIZE", flush, -1);
   flush_bytes = own_flush > 0 ? own_flush : flush;
   // In HBase 0 lifts this limit. A block's offsets still have to fit in 31 bits.

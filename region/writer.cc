@@ -73,7 +73,8 @@ void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Dur
   std::size_t added_bytes = 0;
   try {
     for (const Edit::Slice& slice : edit.slices) {
-      added_bytes += region->Insert(slice.store, edit.CellsOf(slice), sequence);
+      added_bytes +=
+          region->Insert(slice.store, edit.CellsOf(slice), sequence, database_.services.pages);
       region->has_unlogged_edits |= !slice.logged;
     }
   } catch (const std::bad_alloc&) {

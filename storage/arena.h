@@ -5,11 +5,19 @@
 #include <memory>
 #include <vector>
 
+#include "io/page_pool.h"
+
 namespace hblite::storage {
 
-// For one thread at a time. Takes nothing until first used, then grows by an eighth at a step.
+// For one thread at a time. Takes nothing until first used, then grows in steps that are small
+// beside its size.
 class Arena {
  public:
+  explicit Arena(io::PagePool& pool) : pool_(pool) {}
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
+
   // Room for `size` bytes, aligned for a pointer. Commit takes as much of it as was used.
   char* Reserve(std::size_t size) {
     if (size > static_cast<std::size_t>(end_ - free_)) Grow(size);
@@ -30,7 +38,9 @@ class Arena {
 
   void Grow(std::size_t size);
 
+  io::PagePool& pool_;
   std::vector<std::unique_ptr<char[]>> chunks_;
+  std::vector<char*> pages_;
   char* free_ = nullptr;
   char* end_ = nullptr;
   std::size_t bytes_ = 0;

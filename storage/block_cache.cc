@@ -6,6 +6,7 @@
 #include <bit>
 #include <deque>
 #include <mutex>
+#include <vector>
 
 namespace hblite::storage {
 namespace {
@@ -45,7 +46,16 @@ struct alignas(64) BlockCache::Shard {
     }
   }
 
+  // Whether the key was refused recently. If not, it is now.
+  bool WasTurnedAway(Key key) {
+    if (turned_away.empty()) turned_away.resize(entries.size() / 4 + 16);
+    const std::uint64_t hash = KeyHash()(key);
+    const auto mark = static_cast<std::uint32_t>(hash >> 24);
+    return std::exchange(turned_away[hash % turned_away.size()], mark) == mark;
+  }
+
   std::mutex mutex;
+  std::vector<std::uint32_t> turned_away;
   tsl::robin_map<Key, Entry, KeyHash> entries;
   std::deque<Key> queue;
   std::size_t bytes = 0;
@@ -77,6 +87,7 @@ void BlockCache::Insert(Key key, const SharedBytes& bytes) {
   if (charge > shard_capacity_bytes_ / 2) return;
   Shard& shard = ShardOf(key);
   const std::lock_guard lock(shard.mutex);
+  if (shard.bytes + charge > shard_capacity_bytes_ && !shard.WasTurnedAway(key)) return;
   if (shard.entries.contains(key)) return;
   while (shard.bytes + charge > shard_capacity_bytes_) shard.EvictOrSpareOldest();
   shard.entries.emplace(key, Shard::Entry{bytes});

@@ -1,7 +1,9 @@
 // storage/block_cache.h: recently read entries of store files, within a fixed size.
 //
 // Entries leave in the order that they came, but one that was read again since its last turn goes
-// round once more. So a hit only sets a flag, and a long scan does not push out the hot blocks.
+// round once more, so a hit only sets a flag. Once the cache is full, an entry gets in only when it
+// is offered twice in a short time. So a long scan does not push out the hot blocks, and reads that
+// will not repeat cost no eviction.
 #pragma once
 
 #include <cstdint>

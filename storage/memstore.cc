@@ -63,6 +63,7 @@ class MemstoreCursor final : public Cursor {
   bool NextRow() override {
     Node* row = row_->Next();
     while (row != nullptr && !EnterRow(row)) row = row->Next();
+    if (row != nullptr) PrefetchAfter(row);
     return row != nullptr;
   }
 
@@ -79,6 +80,16 @@ class MemstoreCursor final : public Cursor {
   }
 
  private:
+  // Rows lie in the order written, so a scan would wait for memory at each one.
+  static void PrefetchAfter(const Node* row) {
+    constexpr std::size_t kBytes = 1024;
+    Node* next = row->Next();
+    if (next == nullptr) return;
+    __builtin_prefetch(next->Next());
+    const char* cells = RowEntry::Of(next).cells.head_address();
+    for (std::size_t offset = 0; offset < kBytes; offset += 64) __builtin_prefetch(cells + offset);
+  }
+
   void SetRow(Node* row) {
     row_ = row;
     cell_.row = RowEntry::KeyOf(row->payload());
@@ -149,8 +160,10 @@ class Memstore::RowTable {
   std::span<Slot> slots_;
 };
 
-Memstore::Memstore(std::uint64_t first_sequence)
+Memstore::Memstore(io::PagePool& pages, std::uint64_t first_sequence)
     : first_sequence_(first_sequence),
+      row_arena_(pages),
+      cell_arena_(pages),
       rows_(row_arena_),
       row_table_(RowTable::New(row_arena_, 8)) {}
 

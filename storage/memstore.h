@@ -23,7 +23,7 @@ namespace hblite::storage {
 class Memstore {
  public:
   // Every cell added will have a sequence of at least `first_sequence`.
-  explicit Memstore(std::uint64_t first_sequence);
+  Memstore(io::PagePool& pages, std::uint64_t first_sequence);
 
   // The cells share one row. They may be in any order, though sorted is fastest.
   void Add(std::span<const Cell> cells, std::uint64_t sequence);

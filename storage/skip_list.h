@@ -47,6 +47,9 @@ class SkipList {
 
   [[nodiscard]] Node* First() const { return head_.load(std::memory_order_acquire)->Next(); }
 
+  // For prefetching: the nodes added first lie right after the head.
+  [[nodiscard]] const char* head_address() const { return reinterpret_cast<char*>(head_.load()); }
+
   // The nodes on both sides of a place. Either may be null.
   struct Gap {
     Node* before;

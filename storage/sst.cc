@@ -8,6 +8,7 @@
 #include <rocksdb/table.h>
 
 #include <array>
+#include <mutex>
 
 #include "hblite/bytes.h"
 
@@ -197,6 +198,8 @@ struct SstReader::State {
   std::string path;
   rocksdb::SstFileReader reader;
   std::size_t memory_bytes = 0;
+  std::mutex mutex{};
+  std::unique_ptr<rocksdb::Iterator> spare{};  // Still on the entry last read.
 };
 
 SstReader::SstReader(const SstEnvironment& environment, const std::string& path,
@@ -209,7 +212,7 @@ SstReader::SstReader(const SstEnvironment& environment, const std::string& path,
                     found.bytes, found.bytes == identity.bytes ? " with a damaged footer" : ""));
   }
   Check(state_->reader.Open(path), path);
-  constexpr std::size_t kFixedBytes = 12 << 10;
+  constexpr std::size_t kFixedBytes = 24 << 10;
   const auto properties = state_->reader.GetTableProperties();
   state_->memory_bytes = kFixedBytes + (properties ? properties->index_size : 0);
 }
@@ -217,14 +220,27 @@ SstReader::SstReader(const SstEnvironment& environment, const std::string& path,
 SstReader::~SstReader() = default;
 
 SharedBytes SstReader::Read(std::uint32_t entry) const {
+  std::unique_lock lock(state_->mutex);
+  std::unique_ptr<rocksdb::Iterator> entries = std::move(state_->spare);
+  lock.unlock();
   const std::string key = KeyOf(entry);
-  const std::unique_ptr<rocksdb::Iterator> entries(state_->reader.NewIterator({}));
-  entries->Seek(key);
+  if (entries && entries->key() == KeyOf(entry - 1)) {
+    entries->Next();
+  } else {
+    if (!entries) entries.reset(state_->reader.NewIterator({}));
+    entries->Seek(key);
+  }
   Check(entries->status(), state_->path);
   if (!entries->Valid() || entries->key() != key) {
     Check(rocksdb::Status::Corruption(fmt::format("entry {} is missing", entry)), state_->path);
   }
-  return SharedBytes(entries->value().ToStringView());
+  SharedBytes bytes(entries->value().ToStringView());
+  constexpr std::size_t kMaxSpareBytes = 16 << 10;
+  if (bytes.view().size() <= kMaxSpareBytes) {
+    lock.lock();
+    state_->spare.swap(entries);
+  }
+  return bytes;
 }
 
 std::size_t SstReader::memory_bytes() const { return state_->memory_bytes; }

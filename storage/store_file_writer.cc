@@ -8,8 +8,8 @@ namespace hblite::storage {
 namespace {
 
 // A block ends between rows if it can, so that most gets read one.
-constexpr std::size_t kBlockBytes = 16 << 10;
-constexpr std::size_t kMidRowBlockBytes = 24 << 10;
+constexpr std::size_t kBlockBytes = 8 << 10;
+constexpr std::size_t kMidRowBlockBytes = 12 << 10;
 constexpr int kCellsPerRun = 16;
 
 }  // namespace
