@@ -16,8 +16,6 @@ constexpr int kDeleteBatchRows = 1000;
 struct Column {
   std::string_view family;
   std::optional<std::string_view> qualifier;
-
-  auto operator<=>(const Column&) const = default;
 };
 
 Column ParseColumn(const Argument& argument) {
@@ -134,7 +132,7 @@ void AddColumns(const std::vector<Argument>& names, Query& query) {
   // Adding is cheapest in order. Whole families keep their places, as the later mention decides.
   for (auto run = columns.begin(); run != columns.end();) {
     const auto family = std::find_if(run, columns.end(), [](auto& c) { return !c.qualifier; });
-    std::sort(run, family);
+    std::ranges::sort(run, family, {}, [](const Column& c) { return *c.qualifier; });
     run = family == columns.end() ? family : family + 1;
   }
   for (const Column& column : columns) {
