@@ -220,8 +220,7 @@ TEST_F(Store, RowsAndCellsMayReachTheirLimitsButNotPassThem) {
   table().Put(Put(row).Add("f", "q", "v"));
   table().Put(Put("big").Add("f", "q", value));
   EXPECT_ERROR(Put(row + 'r'), kIllegalArgument);
-  EXPECT_ERROR(table().Put(Put("r").Add("f", "q", value + std::string(100, 'v'))),
-               kDoNotRetry);
+  EXPECT_ERROR(table().Put(Put("r").Add("f", "q", value + std::string(100, 'v'))), kDoNotRetry);
   EXPECT_ERROR(table().Append(Append("big").Add("f", "q", std::string(100, 'v'))), kDoNotRetry);
   Reopen();
   EXPECT_EQ(table().Get(Get(row)).Value("f", "q"), "v");
@@ -409,6 +408,30 @@ TEST_F(Store, MemoryAndFilesStayBoundedThoughNoTaskEverRuns) {
   EXPECT_GT(admin().GetMetrics().block_cache_bytes, 0U);
   EXPECT_LE(StoreOf("t").files, 17U);
   EXPECT_EQ(CountRows(), 30'000);
+}
+
+TEST_F(Store, ALogLargerThanTheMemoryBudgetIsRecovered) {
+  for (int i = 0; i < 3000; ++i) Write(i);
+  table().Delete(Delete("000000"));
+  options_.file_system = disk_->After(SimulatedDisk::Crash::kLoseAll);
+  options_.memory_budget_bytes = kMiB;
+  Reopen();
+  EXPECT_GT(StoreOf("t").files, 3U);
+  EXPECT_EQ(CountRows(), 2999);
+}
+
+TEST_F(Store, AScanKeepsItsFilesThroughACompactionAndThenFreesThem) {
+  options_.memory_budget_bytes = kMiB;  // Too little to keep every file open.
+  Reopen();
+  for (int i = 0; i < 1000; ++i) {
+    Write(i);
+    if (i % 100 == 99) admin().Flush("t");
+  }
+  Scanner scanner = table().Scan();
+  admin().MajorCompact("t");
+  EXPECT_EQ(std::ranges::distance(scanner.begin(), Scanner::end()), 1000);
+  const auto is_store_file = [](const auto& file) { return file.first.ends_with(".sst"); };
+  EXPECT_EQ(std::ranges::count_if(disk_->Contents(), is_store_file), 1);
 }
 
 TEST_F(Store, AnIdleTableDoesNotKeepOldLogs) {

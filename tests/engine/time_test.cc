@@ -46,6 +46,19 @@ class Time : public testing::Test {
 
   Row Add(std::int64_t amount) { return table().Increment(Increment("r").Add("one", "q", amount)); }
 
+  void Disturb(int how) {
+    if (how == 0) db_->admin().ModifyTable(db_->admin().DescribeTable("t"));
+    if (how == 1) db_->admin().MajorCompact("t");
+    if (how == 2) clock_->SetWall(clock_->WallMillis() - 50);
+    if (how == 3) clock_->SetWall(clock_->WallMillis() + 60);
+    if (how < 4) return;
+    scheduler_->RunFor(1s);
+    const auto next = how == 4 ? disk_ : disk_->After(SimulatedDisk::Crash::kLoseAll);
+    db_.reset();
+    disk_ = next;
+    Open();
+  }
+
   bool real_clock_;
   std::string warnings_;
   std::shared_ptr<FakeClock> clock_ =
@@ -106,35 +119,64 @@ TEST_P(EitherClock, EachPutIsAVersion) {
   EXPECT_EQ(Value("many"), "49");
 }
 
-// Whatever the order of calls, flushes and restarts, a column acts as a plain variable.
+// Whatever the order of calls, maintenance and restarts, a column acts as a plain variable.
 TEST_P(EitherClock, CallsOnOneRowTakeEffectInOrder) {
   Random random(Seed(0));
-  std::optional<std::int64_t> expected;
+  std::map<std::string, std::int64_t> expected;
   std::string calls;
-  for (int i = 0; i < (real_clock_ ? 500 : 20'000); ++i) {
-    const char call = random.Pick({'p', 'p', 'i', 'i', 'I', 'd', 'D', 'c', 'm', 'b', 'f', 'r'});
-    calls += call;
-    const Put put = Put("r").Add("one", "q", Bytes::FromLong(i));
+  for (int i = 0; i < (real_clock_ ? 200 : 20'000); ++i) {
+    const char call = random.Pick({'p', 'm', 'b', 'c', 'i', 'i', 'I', 'd', 'F', 'D', 'f', '!'});
+    const std::string family = random.Pick({"one", "many"});
+    calls += {' ', call, family[0]};
+    const Put put = Put("r").Add(family, "q", Bytes::FromLong(i));
     if (call == 'p') table().Put(put);
     if (call == 'm') table().MutateRow({{put}});
     if (call == 'b') std::ignore = table().Batch(std::vector<Action>{put});
-    if (call == 'c') table().CheckAndMutate({Condition::IfNotExists("r", "many", "q"), {put}});
-    if (std::string_view("pmbc").find(call) != std::string_view::npos) expected = i;
-    for (int n = call == 'I' ? 5 : call == 'i' ? 1 : 0; n > 0; --n) {
-      Add(1);
-      expected = expected.value_or(0) + 1;
+    if (call == 'c') table().CheckAndMutate({Condition::IfNotExists("r", family, "no"), {put}});
+    if (std::string_view("pmbc").find(call) != std::string_view::npos) expected[family] = i;
+    for (int n = call == 'I' ? random.Pick({3, 3, 99, 120}) : call == 'i' ? 1 : 0; n > 0; --n) {
+      table().Increment(Increment("r").Add(family, "q", 1));
+      ++expected[family];
     }
-    if (call == 'd') table().Delete(Delete("r").AddColumns("one", "q"));
+    if (call == 'd') table().Delete(Delete("r").AddColumns(family, "q"));
+    if (call == 'F') table().Delete(Delete("r").AddFamily(family));
+    if (call == 'd' || call == 'F') expected.erase(family);
     if (call == 'D') table().Delete(Delete("r"));
-    if (call == 'd' || call == 'D') expected.reset();
+    if (call == 'D') expected.clear();
     if (call == 'f') db_->admin().Flush("t");
-    if (call == 'r' && random.OneIn(5)) {
-      db_.reset();
-      Open();
-    }
+    if (call == '!') Disturb(random.Between(0, 5));
     scheduler_->RunFor();
-    ASSERT_EQ(Value(), expected ? Bytes::FromLong(*expected) : "(none)")
-        << "after " << calls.substr(std::max<std::size_t>(calls.size(), 20) - 20);
+    std::map<std::string, std::int64_t> found;
+    for (const Cell& cell : table().Get(Get("r"))) {
+      found[std::string(cell.family)] = Bytes::ToLong(cell.value);
+    }
+    ASSERT_EQ(found, expected) << "after" << calls.substr(std::max(calls.size(), 60UL) - 60);
+  }
+}
+
+TEST_P(EitherClock, EachPutIsAVersionWhenThreadsShareAColumn) {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int i = 0; i < 100; ++i) Set("x", "many");
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(table().Get(Get("r").WithAllVersions()).size(), 400U);
+}
+
+TEST_P(EitherClock, AHotCounterNeitherStarvesNorUndoesADeleteOfItsRow) {
+  const std::jthread counter([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) Add(1);
+  });
+  for (int i = 0; i < 5; ++i) {
+    // The counter's own steps can never make up this jump.
+    ASSERT_GE(Bytes::ToLong(Add(kStart).cells()[0].value), kStart);
+    Set("x", "many");
+    EXPECT_EQ(Value("many"), "x");
+    table().Delete(Delete("r"));
+    EXPECT_LT(Bytes::ToLong(Add(0).cells()[0].value), kStart);
+    EXPECT_EQ(Value("many"), "(none)");
   }
 }
 

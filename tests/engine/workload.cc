@@ -57,6 +57,8 @@ Options Workload::OptionsFor(std::shared_ptr<SimulatedDisk> disk) const {
 Workload::View Workload::Read(const Connection& db) {
   View view;
   const Admin admin = db.admin();
+  const Attributes configuration = admin.DescribeNamespace("default").configuration;
+  if (configuration.contains("version")) view.state[":"] = configuration.at("version");
   for (const std::string& table : admin.ListTables()) {
     const bool enabled = admin.IsTableEnabled(table);
     std::string& description = view.state[table] = enabled ? "enabled " : "disabled ";
@@ -145,7 +147,8 @@ void Workload::Step() {
   if (choice < 54) return Write();
   if (choice < 60) return WriteBatch();
   if (choice < 66) return WriteUnlogged();
-  if (choice < 78) return ChangeSideTable();
+  if (choice < 76) return ChangeSideTable();
+  if (choice < 79) return ChangeNamespace();
   if (choice < 97) return Maintain();
   if (choice < 98) Close();
   Restart(random_.Pick({Crash::kKill, Crash::kKill, Crash::kTear, Crash::kScramble}));
@@ -232,6 +235,15 @@ void Workload::ChangeSideTable() {
     call = [&] { admin.DeleteTable("s"); };
   }
   Commit(kFsyncWal, call);
+}
+
+// The padding makes the manifest outgrow its checkpoint. It is taken out to keep checks quick.
+void Workload::ChangeNamespace() {
+  for (const std::size_t padding : {40'000, 0}) {
+    const std::string version = state_[":"] = random_.Noise(8);
+    const Attributes configuration = {{"version", version}, {"padding", std::string(padding, 'x')}};
+    Commit(kFsyncWal, [&] { db_->admin().ModifyNamespace({"default", configuration}); });
+  }
 }
 
 void Workload::Maintain() {

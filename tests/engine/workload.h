@@ -41,6 +41,7 @@ class Workload {
 
  private:
   // "table" maps to its state and families, and "table/row/family:qualifier" to the value.
+  // ":" maps to the default namespace's version, once it has one.
   using State = std::map<std::string, std::string>;
   using UnloggedRows = std::map<std::string, std::int64_t>;
   struct View {
@@ -57,6 +58,7 @@ class Workload {
   void WriteBatch();
   void WriteUnlogged();
   void ChangeSideTable();
+  void ChangeNamespace();
   void Maintain();
   void AddToTotals();
   void Close();
