@@ -4,6 +4,9 @@
 
 #include <csignal>
 #include <cstdio>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "hblite/connection.h"
 #include "server/net/network.h"
@@ -14,6 +17,14 @@ namespace {
 
 // One write, so that the lines of two threads do not mix. A closed stderr is no reason to stop.
 void Log(std::string_view line) { std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr); }
+
+// Any thread may fill a memstore or the cache. With a heap for each, what one has freed would be of
+// no use to the next, and the process would outgrow its budget by half.
+void ShareOneHeap() {
+#ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 1);
+#endif
+}
 
 }  // namespace
 
@@ -27,6 +38,7 @@ int RunServe(const ServeOptions& options) {
                                       .log = Log};
   server::Server::Check(serving);
 
+  ShareOneHeap();
   Options storing = options.store;
   storing.warn = Log;
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)

@@ -82,9 +82,9 @@ MetaScanner::MetaScanner(const Cluster& cluster, Scan scan)
                               Bytes::ToStringBinary(family.name)));
     }
   }
-  if (scan_.batch > 0 || scan_.store_offset > 0 || scan_.store_limit >= 0) {
+  if (scan_.store_offset > 0 || scan_.store_limit >= 0) {
     throw Error(ErrorCode::kUnsupported,
-                "batch, storeOffset and storeLimit are not supported on hbase:meta");
+                "storeOffset and storeLimit are not supported on hbase:meta");
   }
   if (scan_.filter) {
     filter_ = scan_.filter->Clone();
@@ -103,18 +103,22 @@ FetchSummary MetaScanner::Fetch(const FetchLimits& limits,
                                 const std::function<void(const Row&)>& sink) {
   FetchSummary summary;
   int results = 0;
-  for (std::size_t bytes = 0; results < limits.results && bytes < limits.bytes;) {
-    if ((filter_ && filter_->FilterAllRemaining()) || (begin_ == end_ && !EnterNextTable())) {
+  int rows = 0;
+  for (std::size_t bytes = 0; results < limits.results && bytes < limits.bytes; ++results) {
+    if (unsent_.empty() && !ReadRow(summary)) {
       summary.more_in_region = false;
       break;
     }
-    const Row row = Filtered(CurrentRow());
-    scan_.reversed ? --end_ : ++begin_;
-    ++summary.rows_scanned;
-    if (row.empty()) continue;
-    sink(row);
-    for (const Cell& cell : row) bytes += cell.serialized_bytes();
-    if (++results == limits.rows) {
+    const std::size_t batch = scan_.batch > 0 ? scan_.batch : unsent_.size();
+    Row result;
+    for (; !unsent_.empty() && result.size() < batch; unsent_ = unsent_.subspan(1)) {
+      result.list().Add(unsent_.front());
+      bytes += unsent_.front().serialized_bytes();
+    }
+    summary.ends_mid_row = !unsent_.empty();
+    result.set_may_have_more_cells(summary.ends_mid_row);
+    sink(result);
+    if (unsent_.empty() && ++rows == limits.rows) {
       summary.scan_done = true;
       break;
     }
@@ -122,7 +126,18 @@ FetchSummary MetaScanner::Fetch(const FetchLimits& limits,
   return summary;
 }
 
-bool MetaScanner::EnterNextTable() {
+bool MetaScanner::ReadRow(FetchSummary& summary) {
+  while (!(filter_ && filter_->FilterAllRemaining()) && FindRow()) {
+    row_ = Filtered(CurrentRow());
+    unsent_ = row_.cells();
+    scan_.reversed ? --end_ : ++begin_;
+    ++summary.rows_scanned;
+    if (!row_.empty()) return true;
+  }
+  return false;
+}
+
+bool MetaScanner::FindRow() {
   const Bound low = LowBound(scan_);
   const Bound high = HighBound(scan_);
   while (begin_ == end_ && !tables_.empty()) {

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,17 +25,19 @@ int CompareMetaRows(std::string_view a, std::string_view b);
 
 Row GetFromMeta(const Cluster& cluster, const Get& get);
 
-// Like RegionScanner, but it never cuts a row.
+// Like RegionScanner, but only Scan::batch cuts a row.
 class MetaScanner {
  public:
-  // Throws kNoSuchColumnFamily, or kUnsupported for a scan that would cut rows.
+  // Throws kNoSuchColumnFamily, or kUnsupported for a store offset or limit.
   MetaScanner(const Cluster& cluster, Scan scan);
 
   FetchSummary Fetch(const FetchLimits& limits, const std::function<void(const Row&)>& sink);
 
  private:
-  // Loads the next table's rows within the scan's bounds. False if no table is left.
-  bool EnterNextTable();
+  // Both are false at the end.
+  bool ReadRow(FetchSummary& summary);
+  bool FindRow();  // Moves on through the tables until one has a row left within the bounds.
+
   [[nodiscard]] Row CurrentRow() const;
   [[nodiscard]] std::string KeyAt(std::size_t position) const;
   [[nodiscard]] bool Selects(const Cell& cell) const;
@@ -52,6 +55,9 @@ class MetaScanner {
   std::vector<RegionInfo> regions_;
   std::size_t begin_ = 0;  // [begin_, end_) is still to read.
   std::size_t end_ = 0;
+
+  Row row_;
+  std::span<const Cell> unsent_;  // The end of `row_`.
 };
 
 }  // namespace hblite::server::rpc

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <vector>
 
 #include "server/rpc/failure.h"
@@ -62,7 +63,7 @@ class MultiCall {
   void Enter(std::shared_ptr<const Region> region) {
     if (region_ && region_->info.table != region->info.table) RunQueue();
     // HBase would by now have applied what an earlier group queued for this region.
-    gets_wait_ = std::ranges::count(queued_regions_, region->info.id) > 0;
+    gets_wait_ = queued_regions_.contains(region->info.id);
     region_ = std::move(region);
   }
 
@@ -135,9 +136,7 @@ class MultiCall {
     if (const std::optional<Outcome> earlier = Recall(pending.claim)) {
       return Finish(pending, *earlier);
     }
-    if (queued_regions_.empty() || queued_regions_.back() != region_->info.id) {
-      queued_regions_.push_back(region_->info.id);
-    }
+    queued_regions_.insert(region_->info.id);
     actions_.push_back(std::move(action));
     pending_.push_back(std::move(pending));
   }
@@ -215,7 +214,7 @@ class MultiCall {
   // The batch for that region's table. The first two are in step.
   std::vector<Action> actions_;
   std::vector<Pending> pending_;
-  std::vector<std::uint64_t> queued_regions_;
+  std::set<std::uint64_t> queued_regions_;
 };
 
 }  // namespace

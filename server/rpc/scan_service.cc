@@ -57,6 +57,7 @@ struct ScanService::OpenScanner {
   bool needs_cursor;
   std::uint64_t id = 0;
   std::uint64_t next_call = 0;
+  std::size_t last_block_bytes = 0;
   std::chrono::nanoseconds lease_end{};
 };
 
@@ -147,8 +148,10 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
 
   FetchSummary summary;
   if (limits.results > 0) {
+    call.reply_cells.Reserve(scanner.last_block_bytes + scanner.last_block_bytes / 8);
     const auto sink = [&](const Row& row) { AddResult(row, response, call); };
     summary = std::visit([&](auto& rows) { return rows.Fetch(limits, sink); }, scanner.rows);
+    scanner.last_block_bytes = call.reply_cells.size();
   }
   MarkLastResult(summary.ends_mid_row, response);
   scanner.region->reads += response.results_size() + response.cells_per_result_size();

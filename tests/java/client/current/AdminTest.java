@@ -47,6 +47,7 @@ import org.junit.Test;
 /** Namespaces, schemas, maintenance, metrics and hbase:meta. */
 public class AdminTest extends Fixture {
   private static final byte[] G = bytes("g");
+  private static final byte[] INFO = bytes("info");
   private static final String CONSTRAINT = "ConstraintException"; // Not in the client's jars.
 
   @Test
@@ -192,6 +193,10 @@ public class AdminTest extends Fixture {
       }
       Scan forward = new Scan().withStartRow(bytes("odd")).withStopRow(bytes("odd-")).setCaching(2);
       assertEquals(expected, rows(meta.getScanner(forward)));
+      Scan halves = new Scan(forward).addColumn(INFO, bytes("regioninfo"));
+      halves.addColumn(INFO, bytes("server")).setBatch(1).setCaching(3).setLimit(2);
+      assertEquals(List.of(expected.get(1), expected.get(1), expected.get(2), expected.get(2)),
+          rows(meta.getScanner(halves)));
       RowFilter regions = new RowFilter(CompareOperator.EQUAL, new SubstringComparator("odd,"));
       assertEquals(expected.subList(1, expected.size()),
           rows(meta.getScanner(new Scan().setFilter(regions))));
