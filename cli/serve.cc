@@ -41,6 +41,7 @@ int RunServe(const ServeOptions& options) {
   ShareOneHeap();
   Options storing = options.store;
   storing.warn = Log;
+  storing.clock = server::NewServingClock();
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
                                             : Connection::Open(options.folder, storing);
   {

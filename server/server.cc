@@ -7,6 +7,7 @@
 
 #include "model/attribute.h"
 #include "server/cluster.h"
+#include "server/net/dispatcher.h"
 #include "server/net/network.h"
 #include "server/rpc/rpc_session.h"
 #include "server/rpc/services.h"
@@ -43,7 +44,22 @@ std::string NewClusterId() {
                      random() & 0xFFF, random() & 0xFFF, random() & 0xFFFF, random());
 }
 
+class ServingClock final : public Clock {
+ public:
+  std::int64_t WallMillis() override { return system_->WallMillis(); }
+  std::chrono::nanoseconds Monotonic() override { return system_->Monotonic(); }
+  void Sleep(std::chrono::nanoseconds duration) override {
+    net::WillWait();
+    system_->Sleep(duration);
+  }
+
+ private:
+  std::shared_ptr<Clock> system_ = NewSystemClock();
+};
+
 }  // namespace
+
+std::shared_ptr<Clock> NewServingClock() { return std::make_shared<ServingClock>(); }
 
 struct Server::Parts {
   Parts(const Connection& store, const ServerOptions& options)

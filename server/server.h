@@ -23,6 +23,10 @@ struct ServerOptions {
   std::function<void(std::string_view)> log = [](std::string_view) {};
 };
 
+// The system's clock, for the Options of a store that is to be served. A write that sleeps on it
+// until the next millisecond first hands the sockets to another thread.
+std::shared_ptr<Clock> NewServingClock();
+
 // Serves from its construction to its destruction. Nothing else may alter the store's tables.
 class Server {
  public:

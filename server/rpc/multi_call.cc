@@ -9,11 +9,14 @@
 #include <set>
 #include <vector>
 
+#include "server/net/dispatcher.h"
 #include "server/rpc/failure.h"
 #include "server/rpc/row_actions.h"
 
 namespace hblite::server::rpc {
 namespace {
+
+constexpr int kActionsWorthAThread = 100;
 
 // Where the outcome of a queued action is to go.
 struct Pending {
@@ -34,6 +37,7 @@ class MultiCall {
     if (request_.has_condition() && request_.regionaction().empty()) response_.set_processed(true);
     for (const pb::RegionAction& group : request_.regionaction()) {
       pb::RegionActionResult& result = *response_.add_regionactionresult();
+      if (group.action_size() >= kActionsWorthAThread) net::WillWait();
       // Taken first, so that however this group fails, the next finds its own cells.
       cells_.clear();
       for (const pb::Action& action : group.action()) {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "server/net/dispatcher.h"
 #include "server/rpc/meta_table.h"
 
 namespace hblite::server::rpc {
@@ -17,6 +18,7 @@ using std::chrono::milliseconds;
 using wire::JavaException;
 
 constexpr std::size_t kDefaultResultBytes = 2 << 20;
+constexpr std::size_t kBytesWorthAThread = 256 << 10;
 constexpr milliseconds kMinHeartbeat{10};
 
 int ToCount(std::uint32_t value) { return std::max(0, static_cast<int>(value)); }
@@ -148,6 +150,8 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
 
   FetchSummary summary;
   if (limits.results > 0) {
+    // A round is likely to be as large as the one before it.
+    if (scanner.last_block_bytes >= kBytesWorthAThread) net::WillWait();
     call.reply_cells.Reserve(scanner.last_block_bytes + scanner.last_block_bytes / 8);
     const auto sink = [&](const Row& row) { AddResult(row, response, call); };
     summary = std::visit([&](auto& rows) { return rows.Fetch(limits, sink); }, scanner.rows);

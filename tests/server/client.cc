@@ -61,7 +61,7 @@ class GatedFiles : public FileSystem {
 };
 
 Connection OpenStore(Served& served) {
-  Options options = ManualOptions(NewSystemClock());
+  Options options = ManualOptions(server::NewServingClock());
   options.file_system = std::make_shared<GatedFiles>(served);
   return Connection::Open("/store", options);
 }
