@@ -1,0 +1,82 @@
+package org.apache.hadoop.hbase;
+
+import static org.mockito.Mockito.doAnswer;
+import static org.mockito.Mockito.doReturn;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.client.TableState;
+import org.apache.hadoop.hbase.master.HMaster;
+import org.apache.hadoop.hbase.master.TableStateManager;
+import org.apache.hadoop.hbase.regionserver.HRegion;
+import org.apache.hadoop.hbase.regionserver.HRegionServer;
+import org.apache.hadoop.hbase.util.JVMClusterUtil;
+import org.mockito.ArgumentMatchers;
+import org.mockito.Mockito;
+
+/**
+ * Stands in for HBase's class. The server is another process, so the objects that this hands out
+ * answer only what the client API can find out, and throw for anything else.
+ */
+public class MiniHBaseCluster extends HBaseCluster {
+  private final HBaseTestingUtility utility;
+
+  MiniHBaseCluster(HBaseTestingUtility utility) {
+    super(utility.getConfiguration());
+    this.utility = utility;
+  }
+
+  private static <T> T facade(Class<T> type) {
+    return Mockito.mock(type, call -> {
+      throw new UnsupportedOperationException(
+          type.getSimpleName() + "." + call.getMethod().getName() + " needs HBase in this JVM");
+    });
+  }
+
+  public HMaster getMaster() {
+    TableStateManager states = facade(TableStateManager.class);
+    doAnswer(call -> {
+      TableState state = MetaTableAccessor.getTableState(utility.getConnection(), call.getArgument(0));
+      return state.isInStates((TableState.State[]) call.getRawArguments()[1]);
+    }).when(states).isTableState(ArgumentMatchers.any(), ArgumentMatchers.any());
+    HMaster master = facade(HMaster.class);
+    doReturn(states).when(master).getTableStateManager();
+    return master;
+  }
+
+  public HRegionServer getRegionServer(int index) throws IOException {
+    List<ServerName> names = List.copyOf(utility.getAdmin().getRegionServers());
+    HRegionServer server = facade(HRegionServer.class);
+    doReturn(names.get(index)).when(server).getServerName();
+    return server;
+  }
+
+  public int getNumLiveRegionServers() throws IOException {
+    return utility.getAdmin().getRegionServers().size();
+  }
+
+  /** None runs in this JVM, so a test's loop over them checks nothing. */
+  public List<JVMClusterUtil.RegionServerThread> getRegionServerThreads() {
+    return List.of();
+  }
+
+  public List<HRegion> getRegions(TableName table) throws IOException {
+    List<HRegion> regions = new ArrayList<>();
+    for (RegionInfo info : utility.getAdmin().getRegions(table)) {
+      HRegion region = facade(HRegion.class);
+      doReturn(info).when(region).getRegionInfo();
+      regions.add(region);
+    }
+    return regions;
+  }
+
+  public void flushcache() throws IOException {
+    for (TableName table : utility.getAdmin().listTableNames()) {
+      if (utility.getAdmin().isTableEnabled(table)) {
+        utility.flush(table);
+      }
+    }
+  }
+}

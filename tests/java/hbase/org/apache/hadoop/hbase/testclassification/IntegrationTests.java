@@ -1,0 +1,4 @@
+package org.apache.hadoop.hbase.testclassification;
+
+/** A category that HBaseClassTestRule reads, from a jar that is not published. */
+public interface IntegrationTests {}
