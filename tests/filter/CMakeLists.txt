@@ -1,0 +1,7 @@
+add_executable(filter_tests comparator_test.cc filter_test.cc)
+target_link_libraries(filter_tests PRIVATE hblite_api GTest::gtest_main)
+if(TARGET hblite_wire)
+  target_sources(filter_tests PRIVATE filter_codec_test.cc)
+  target_link_libraries(filter_tests PRIVATE hblite_wire protobuf::libprotobuf-lite)
+endif()
+gtest_discover_tests(filter_tests)
