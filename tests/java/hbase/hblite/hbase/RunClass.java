@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.hadoop.hbase.util.Threads;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -91,6 +92,11 @@ public final class RunClass implements TestExecutionListener {
     } else if (test.isTest()) {
       passed++;
       methodsPassed.add(methodOf(test.getDisplayName()));
+    }
+    // These end a trace span on another thread after the case is over. It fails the next case if
+    // that has already cleared the spans.
+    if (className.contains("AsyncTableScan")) {
+      Threads.sleep(50);
     }
   }
 
