@@ -23,6 +23,7 @@ struct ClientTraits {
   wire::CellCodec codec = wire::CellCodec::kNone;
   bool reads_get_blocks = false;     // Takes a Get's cells in a cell block.
   bool retries_large_multi = false;  // Understands MultiActionResultTooLarge.
+  bool may_be_async = false;         // Has Java's AsyncTable.
 };
 
 struct Call {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <compare>
 #include <tuple>
 
 #include "hblite/bytes.h"
@@ -60,7 +61,7 @@ TableDescriptor MetaDescriptor() {
 
 int CompareMetaRows(std::string_view a, std::string_view b) {
   const auto order = PartsOf(a) <=> PartsOf(b);
-  return order < 0 ? -1 : static_cast<int>(order > 0);
+  return std::is_lt(order) ? -1 : static_cast<int>(std::is_gt(order));
 }
 
 Row GetFromMeta(const Cluster& cluster, const Get& get) {

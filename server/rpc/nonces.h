@@ -2,13 +2,13 @@
 #pragma once
 
 #include <chrono>
-#include <compare>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "server/cluster.h"
 
@@ -18,7 +18,9 @@ struct Nonce {
   std::uint64_t group = 0;
   std::uint64_t value = 0;  // 0 for none.
 
-  auto operator<=>(const Nonce&) const = default;
+  bool operator<(const Nonce& other) const {
+    return std::tie(group, value) < std::tie(other.group, other.value);
+  }
 };
 
 // Thread-safe. It forgets a call after Settings::nonce_period, or sooner to stay within its bytes.

@@ -121,7 +121,8 @@ class RpcSession final : public net::Session {
     Parse(message, header);
     client_ = {.codec = CodecOf(header),
                .reads_get_blocks = VersionOf(header) >= std::pair(1, 3),
-               .retries_large_multi = VersionOf(header) >= std::pair(1, 2)};
+               .retries_large_multi = VersionOf(header) >= std::pair(1, 2),
+               .may_be_async = VersionOf(header) >= std::pair(2, 0)};
     const auto found = services_.find(header.service_name());
     if (found == services_.end()) {
       throw JavaException(wire::kUnknownService,

@@ -50,6 +50,42 @@ void MarkLastResult(bool partial, pb::ScanResponse& response) {
   }
 }
 
+// Java's async ResultScanner hangs for ever if it resumes at a region's edge, has the reply that
+// opens the next region before it begins to wait for it, and is filled by that reply. HBase is
+// seldom fast enough for this, and we often are. So such a reply is only a heartbeat, and its rows
+// go with the next. A scan that counts its calls is spared that unless it has rows enough to
+// matter.
+bool MightHangClient(const pb::ScanRequest& request, const RegionInfo& region,
+                     std::size_t result_bytes, const pb::ScanResponse& response, const Call& call) {
+  const pb::Scan& scan = request.scan();
+  if (!call.client.may_be_async || request.has_scanner_id() || request.close_scanner() ||
+      !request.client_handles_heartbeats() || scan.start_row().empty() ||
+      scan.start_row() != (scan.reversed() ? region.end_key : region.start_key) ||
+      (response.results().empty() && response.cells_per_result().empty())) {
+    return false;
+  }
+  return !request.track_scan_metrics() ||
+         call.reply_cells.size() + response.ByteSizeLong() >= result_bytes / 16;
+}
+
+struct Round {
+  pb::ScanResponse response;
+  wire::Buffer cells;
+};
+
+// Leaves a heartbeat in its place.
+Round HoldBack(pb::ScanResponse& response, Call& call) {
+  Round round{response, std::move(call.reply_cells)};
+  response.Clear();
+  response.set_scanner_id(round.response.scanner_id());
+  response.set_ttl(round.response.ttl());
+  response.set_mvcc_read_point(round.response.mvcc_read_point());
+  response.set_more_results(true);
+  response.set_more_results_in_region(true);
+  response.set_heartbeat_message(true);
+  return round;
+}
+
 }  // namespace
 
 struct ScanService::OpenScanner {
@@ -60,6 +96,7 @@ struct ScanService::OpenScanner {
   std::uint64_t id = 0;
   std::uint64_t next_call = 0;
   std::size_t last_block_bytes = 0;
+  std::optional<Round> held{};
   std::chrono::nanoseconds lease_end{};
 };
 
@@ -94,6 +131,9 @@ void ScanService::Scan(const pb::ScanRequest& request, pb::ScanResponse& respons
   } catch (...) {
     Close(scanner->id, false);
     throw;
+  }
+  if (MightHangClient(request, scanner->region->info, scanner->result_bytes, response, call)) {
+    scanner->held = HoldBack(response, call);
   }
   if (request.close_scanner() || !response.more_results() || !response.more_results_in_region()) {
     Close(scanner->id, true);
@@ -146,6 +186,13 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
   if (request.client_handles_partials() && request.client_handles_heartbeats()) {
     limits.time =
         std::max(kMinHeartbeat, std::min(call.timeout, cluster_.settings.scanner_lease) / 2);
+  }
+
+  if (scanner.held && limits.results > 0) {
+    response = std::move(scanner.held->response);
+    call.reply_cells = std::move(scanner.held->cells);
+    scanner.held.reset();
+    return;
   }
 
   FetchSummary summary;

@@ -211,8 +211,10 @@ std::string Framed(std::string_view message) {
   return Bytes::FromInt(static_cast<int>(message.size())).append(message);
 }
 
-std::string Handshake(std::string_view service, std::string_view codec) {
+std::string Handshake(std::string_view service, std::string_view codec,
+                      const std::string& version) {
   pb::ConnectionHeader header;
+  if (!version.empty()) header.mutable_version_info()->set_version(version);
   header.set_service_name(std::string(service));
   header.set_cell_block_codec_class("org.apache.hadoop.hbase.codec." + std::string(codec));
   return std::string("HBas\0P", 6) + Framed(header.SerializeAsString());

@@ -97,7 +97,8 @@ struct Answer {
 };
 
 std::string Framed(std::string_view message);
-std::string Handshake(std::string_view service, std::string_view codec = "KeyValueCodec");
+std::string Handshake(std::string_view service, std::string_view codec = "KeyValueCodec",
+                      const std::string& version = "");
 std::string Request(std::uint32_t id, std::string_view method, const Message& request,
                     std::string_view cells = {});
 Answer ReceiveAnswer(const Socket& socket);

@@ -243,6 +243,37 @@ TEST(ScannerTest, EqualBoundsFromAnOldClientMeanOneRow) {
   EXPECT_EQ(RowIn(Client(served).Call("Scan", open)), "");
 }
 
+TEST(ScannerTest, AnAsyncClientEntersARegionWithAHeartbeat) {
+  const Served served;
+  PutRows(served, "x");
+  const Socket java(served.server->rpc_port());
+  java.Send(Handshake("ClientService", "KeyValueCodec", "2.6.4"));
+  const auto call = [&](const pb::ScanRequest& request) {
+    java.Send(Request(0, "Scan", request));
+    return ReceiveAnswer(java);
+  };
+  pb::ScanRequest open = served.OpenScan();
+  *open.mutable_region() = served.Region(1);
+  open.mutable_scan()->set_start_row("m");
+  open.set_client_handles_heartbeats(true);
+  open.set_number_of_rows(9);
+  EXPECT_EQ(RowIn(Client(served).Call("Scan", open)), "x");
+
+  const auto first = call(open).As<pb::ScanResponse>();
+  EXPECT_TRUE(first.heartbeat_message() && first.more_results_in_region());
+  EXPECT_EQ(first.cells_per_result_size(), 0);
+  const Answer second = call(Next(first.scanner_id(), 0));
+  EXPECT_EQ(RowIn(second), "x");
+  EXPECT_FALSE(second.As<pb::ScanResponse>().more_results_in_region());
+
+  open.set_track_scan_metrics(true);
+  EXPECT_EQ(RowIn(call(open)), "x");
+  open.mutable_scan()->set_max_result_size(1);
+  EXPECT_EQ(RowIn(call(open)), "");
+  open.mutable_scan()->set_start_row("n");
+  EXPECT_EQ(RowIn(call(open)), "x");
+}
+
 TEST(ScannerTest, EachCallRenewsTheLease) {
   const Served served(Attributes{{"hbase.client.scanner.timeout.period", "5000"}});
   PutRows(served, "abcde");
