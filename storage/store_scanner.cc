@@ -35,6 +35,14 @@ void StoreScanner::SkipToRow(std::string_view row) {
   StartRow();
 }
 
+// So that a pause does not promise more of a row whose last cell was merely written twice.
+bool StoreScanner::SkipRepeats() {
+  while (visibility_.Repeats(merger_.cell())) {
+    if (!merger_.NextInRow()) return !LeaveRow();
+  }
+  return true;
+}
+
 bool StoreScanner::Skip(Step step) {
   if (step == Step::kHint) return FollowHint();
   return (step == Step::kNextColumn && merger_.SeekInRow(visibility_.NextColumnKey(row()))) ||

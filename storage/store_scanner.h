@@ -32,7 +32,7 @@ class StoreScanner {
       }
       const bool in_row =
           verdict.step == Step::kNextCell ? merger_.NextInRow() || !LeaveRow() : Skip(verdict.step);
-      if (!go_on) return !in_row;
+      if (!go_on) return !in_row || !SkipRepeats();
       if (!in_row) break;
     }
     // HBase asks here too, before the row's end resets the filter.
@@ -58,7 +58,8 @@ class StoreScanner {
     return cell;
   }
 
-  // Both return whether it is still in the row.
+  // These return whether it is still in the row.
+  bool SkipRepeats();
   bool Skip(Step step);
   bool FollowHint();
 

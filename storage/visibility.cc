@@ -41,7 +41,8 @@ void Visibility::StartRow() {
 }
 
 [[gnu::flatten]] Verdict Visibility::Judge(const Cell& cell) {
-  if (RepeatsLastCell(cell)) return {Reason::kOverwritten, Step::kNextCell};
+  if (Repeats(cell)) return {Reason::kOverwritten, Step::kNextCell};
+  MoveTo(cell);
   // Part of a history cannot be judged without the rest.
   if (history_ && rules_.purpose == Purpose::kMinorRewrite) return kKeep;
 
@@ -62,22 +63,17 @@ void Visibility::StartRow() {
   return verdict.kept() && rules_.filter != nullptr ? ApplyFilter(cell, verdict.step) : verdict;
 }
 
-// Notes where we are. One write may name a key twice, and then only its last cell exists at all.
-bool Visibility::RepeatsLastCell(const Cell& cell) {
+void Visibility::MoveTo(const Cell& cell) {
   if (!in_column_ || !SameBytes(cell.qualifier, qualifier_)) {
     in_column_ = true;
     qualifier_.assign(cell.qualifier);
     column_ = {};
     markers_.StartColumn();
     if (history_) history_->StartColumn();
-  } else if (cell.sequence == last_sequence_ && cell.timestamp == last_timestamp_ &&
-             cell.type == last_type_) {
-    return true;
   }
   last_timestamp_ = cell.timestamp;
   last_sequence_ = cell.sequence;
   last_type_ = cell.type;
-  return false;
 }
 
 Verdict Visibility::JudgeMarker(const Cell& marker) {
@@ -168,9 +164,9 @@ Verdict Visibility::CountVersionInHistory(const Cell& put) {
   const int version = ++column_.versions;
   const bool expired = put.timestamp < oldest_unexpired_;
   if (expired && version > min_versions_) return {Reason::kExpired, Step::kNextColumn};
-  if (expired && version == min_versions_) return {Reason::kKept, Step::kNextColumn};
   if (version > returned_versions_) return {Reason::kBeyondVersions, Step::kNextColumn};
-  return {Reason::kKept, version == returned_versions_ ? Step::kNextColumn : Step::kNextCell};
+  const bool is_last = version == returned_versions_ || (expired && version == min_versions_);
+  return {Reason::kKept, is_last ? Step::kNextColumn : Step::kNextCell};
 }
 
 // The longer of the two steps wins: that of the version count, and that of the filter.
@@ -195,7 +191,7 @@ Verdict Visibility::ApplyFilter(const Cell& cell, Step step) {
   }
   const bool is_extra = ++column_.passed_filter > returned_versions_;
   if (is_extra) step = std::max(step, Step::kNextColumn);
-  if (step == Step::kNextColumn) step = LeaveColumn();
+  if (step == Step::kNextColumn) LeaveColumn();  // HBase stays in the row even after the last one.
   return {is_extra ? Reason::kBeyondVersions : Reason::kKept, step};
 }
 

@@ -82,6 +82,12 @@ class Visibility {
   // Cells of one row come in sort order.
   Verdict Judge(const Cell& cell);
 
+  // One write may name a key twice, and then only its last cell exists at all.
+  [[nodiscard]] bool Repeats(const Cell& cell) const {
+    return in_column_ && cell.sequence == last_sequence_ && cell.timestamp == last_timestamp_ &&
+           cell.type == last_type_ && cell.qualifier == qualifier_;
+  }
+
   // Where kNextColumn leads. Its bytes last until the next cell is judged.
   [[nodiscard]] Cell NextColumnKey(std::string_view row) const;
 
@@ -94,7 +100,7 @@ class Visibility {
     CellType kept_type = CellType::kMinimum;
   };
 
-  bool RepeatsLastCell(const Cell& cell);
+  void MoveTo(const Cell& cell);
   Verdict JudgeMarker(const Cell& marker);
   void Remember(const Cell& marker);
   Verdict ApplyMarkers(const Cell& put);
