@@ -45,14 +45,14 @@ std::size_t CheckGroup(const OpenTable& table, std::span<const Mutation> mutatio
 }
 
 void ApplyGroup(Writer& writer, std::size_t region, std::span<const Mutation> mutations,
-                std::span<const Condition> conditions, Outcome& outcome) {
+                const Checks& checks, Outcome& outcome) {
   const Mutation* only = &mutations.front();
   std::vector<const Mutation*> several;
   if (mutations.size() > 1) {
     for (const Mutation& mutation : mutations) several.push_back(&mutation);
   }
-  outcome.processed = writer.Apply(region, several.empty() ? std::span(&only, 1) : several,
-                                   conditions, outcome.row);
+  outcome.processed =
+      writer.Apply(region, several.empty() ? std::span(&only, 1) : several, checks, outcome.row);
 }
 
 // The Puts and Deletes of one call, held back so that each region takes its own in one write.
@@ -134,7 +134,7 @@ class BatchRun {
                 Outcome& outcome) {
     const std::size_t region = CheckGroup(writer_.table(), mutations, conditions, true);
     queues_.Write(region);
-    ApplyGroup(writer_, region, mutations, conditions, outcome);
+    ApplyGroup(writer_, region, mutations, {conditions}, outcome);
   }
 
   Database& database_;
@@ -154,7 +154,7 @@ Outcome MutateAtomically(Database& database, std::string_view table,
   Writer writer(database, table);
   Outcome outcome;
   ApplyGroup(writer, CheckGroup(writer.table(), mutations, conditions, one_row), mutations,
-             conditions, outcome);
+             {conditions, /*multi_row=*/!one_row}, outcome);
   writer.Finish();
   return outcome;
 }

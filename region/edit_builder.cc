@@ -16,6 +16,12 @@ namespace {
 
 using Kind = Mutation::Kind;
 
+void CheckWritable(const TableSchema& schema) {
+  if (schema.descriptor.read_only) {
+    throw Error(ErrorCode::kDoNotRetry, "Table " + schema.descriptor.name + " is read only");
+  }
+}
+
 void CheckCellSize(const TableSchema& schema, std::string_view row, const Cell& cell) {
   constexpr std::size_t kLengthPrefixBytes = 4;
   const std::size_t bytes =
@@ -41,6 +47,10 @@ bool IsStorable(const Cell& cell) {
   }
 }
 
+void Sort(std::vector<Cell>& cells) {
+  std::ranges::stable_sort(cells, [](auto& a, auto& b) { return CompareKeys(a, b) < 0; });
+}
+
 std::uint64_t CounterIn(const Cell& cell) {
   if (cell.value.size() != sizeof(std::int64_t)) {
     throw Error(ErrorCode::kDoNotRetry,
@@ -52,9 +62,7 @@ std::uint64_t CounterIn(const Cell& cell) {
 }  // namespace
 
 void CheckMutation(const TableSchema& schema, const Mutation& mutation) {
-  if (schema.descriptor.read_only) {
-    throw Error(ErrorCode::kDoNotRetry, "Table " + schema.descriptor.name + " is read only");
-  }
+  CheckWritable(schema);
   if (mutation.kind() == Kind::kDelete) {
     if (mutation.ttl_ms != kNoTtl) throw Error(ErrorCode::kIllegalArgument, "A Delete has no TTL");
   } else if (mutation.cells().empty()) {
@@ -86,20 +94,29 @@ Row EditBuilder::Read(std::string_view row, const Query& query) const {
   return ReadOneRow(schema_, region_.TakeSnapshot(/*uncommitted=*/true), row, query, stamps_.now());
 }
 
-bool EditBuilder::Holds(const Condition& condition) {
+bool EditBuilder::Passes(const Checks& checks) {
+  CheckWritable(schema_);
+  return std::ranges::all_of(checks.conditions, [&](const Condition& condition) {
+    return Holds(condition, checks.multi_row);
+  });
+}
+
+bool EditBuilder::Holds(const Condition& condition, bool multi_row) {
   Query query;
   query.time_range = condition.time_range;
   query.filter = condition.filter;
   query.load_families_on_demand = false;
   if (!condition.filter) query.columns.AddColumn(condition.family, condition.qualifier);
   const Row found = Read(condition.row, query);
-  if (!found.empty()) {
-    least_put_timestamp_ = std::max(least_put_timestamp_, found.cells().front().timestamp);
+  if (!found.empty() && !multi_row) {
+    least_put_timestamp_ = found.cells().front().timestamp;
   }
 
   if (condition.filter) return !found.empty();
   const std::string_view stored = found.empty() ? "" : found.cells().front().value;
-  if (condition.value.empty()) return stored.empty() != (condition.op == CompareOp::kNotEqual);
+  if (condition.value.empty()) {
+    return stored.empty() != (condition.op == CompareOp::kNotEqual && !multi_row);
+  }
   return !found.empty() && hblite::Holds(condition.op, CompareBytes(condition.value, stored));
 }
 
@@ -177,7 +194,15 @@ void EditBuilder::AddCounters(const Mutation& mutation, Row& result) {
   for (const Cell& given : mutation.cells()) query.columns.AddColumn(given.family, given.qualifier);
   const Row old_row = Read(mutation.row(), query);
 
-  for (const Cell& given : mutation.cells()) {
+  // The order counts where one column is named twice, as the later cell may replace the earlier.
+  std::span<const Cell> deltas = mutation.cells();
+  std::vector<Cell> sorted;
+  if (deltas.size() > 1) {
+    sorted.assign(deltas.begin(), deltas.end());
+    Sort(sorted);
+    deltas = sorted;
+  }
+  for (const Cell& given : deltas) {
     const std::span<const Cell> versions = old_row.Versions(given.family, given.qualifier);
     const Cell* old = versions.empty() ? nullptr : &versions.front();
     Cell next = given;
@@ -189,12 +214,9 @@ void EditBuilder::AddCounters(const Mutation& mutation, Row& result) {
     if (old != nullptr || cell.timestamp == kLatestTimestamp) {
       cell.timestamp = stamps_.StampCounter(cell, old != nullptr ? old->timestamp : -1);
     }
-    result.list().Add(cell);
+    if (mutation.return_results) result.list().Add(cell);
   }
-  std::vector<Cell>& cells = result.list().cells();
-  if (cells.size() > 1) {
-    std::ranges::stable_sort(cells, [](auto& a, auto& b) { return CompareKeys(a, b) < 0; });
-  }
+  if (result.size() > 1) Sort(result.list().cells());
 }
 
 std::string_view EditBuilder::Combine(const Mutation& mutation, const Cell& given,

@@ -15,14 +15,22 @@ namespace hblite::region {
 // Throws what HBase would for a mutation that no state of the row could make valid.
 void CheckMutation(const TableSchema& schema, const Mutation& mutation);
 
+// What must hold for a write to be made.
+struct Checks {
+  std::span<const Condition> conditions{};
+  // HBase's MultiRowMutation endpoint has rules of its own, which differ a little from those of
+  // checkAndMutate.
+  bool multi_row = false;
+};
+
 // Needs the region's write lock throughout. Its reads see the region as it was before any of its
 // own cells, which refer to the mutations' bytes.
 class EditBuilder {
  public:
   EditBuilder(const Region& region, TieGuard::Call& stamps, std::size_t expected_cells);
 
-  // Puts added after a condition are stamped no earlier than the cell that it tested.
-  bool Holds(const Condition& condition);
+  // Call before Add. The Puts of a checkAndMutate are stamped no earlier than the cell it tested.
+  bool Passes(const Checks& checks);
 
   // Adds the new cells of an Increment or Append to `result`.
   void Add(const Mutation& mutation, Row& result);
@@ -31,6 +39,7 @@ class EditBuilder {
 
  private:
   [[nodiscard]] Row Read(std::string_view row, const Query& query) const;
+  bool Holds(const Condition& condition, bool multi_row);
   void AddPut(const Mutation& put);
   void AddDelete(const Mutation& deletion);
   void AddCounters(const Mutation& mutation, Row& result);

@@ -19,7 +19,7 @@ Writer::~Writer() {
 }
 
 bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
-                   std::span<const Condition> conditions, Row& results) {
+                   const Checks& checks, Row& results) {
   const std::shared_ptr<Region>& region = table().regions[region_index];
   WriteClock& clock = database_.services.clock;
   Durability durability = Durability::kSkipWal;
@@ -34,12 +34,11 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
     std::unique_lock lock(region->write_mutex);
     TieGuard::Call stamps(region->tie_guard, clock.Now(), clock.IsFrozen(), has_waited);
     EditBuilder builder(*region, stamps, cells);
-    const bool holds = std::ranges::all_of(
-        conditions, [&](const Condition& condition) { return builder.Holds(condition); });
+    const bool holds = builder.Passes(checks);
     if (holds) {
       results.list().Clear();
       // As in HBase, a bad mutation behind a condition shows only once that holds.
-      if (!conditions.empty()) {
+      if (!checks.conditions.empty()) {
         for (const Mutation* mutation : mutations) CheckMutation(region->schema(), *mutation);
       }
       for (const Mutation* mutation : mutations) builder.Add(*mutation, results);

@@ -16,6 +16,7 @@
 
 #include "hblite/mutation.h"
 #include "region/database.h"
+#include "region/edit_builder.h"
 #include "region/log_entry.h"
 
 namespace hblite::region {
@@ -36,7 +37,7 @@ class Writer {
   // there are conditions. `results` gets the new cells of Increments and Appends. Returns false,
   // writing nothing, if a condition fails.
   bool Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
-             std::span<const Condition> conditions, Row& results);
+             const Checks& checks, Row& results);
 
   // What was applied must not be reported as written before this returns.
   void Finish();

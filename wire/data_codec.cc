@@ -205,12 +205,9 @@ Mutation DecodeMutation(const pb::MutationProto& message, CellBlockReader cells)
     mutation.ttl_ms = Bytes::ToLong(*ttl);
   }
   RefuseSecurityAttributes(message.attribute());
-  return mutation;
-}
-
-bool ReturnsResults(const pb::MutationProto& message) {
   const std::string* wanted = FindAttribute(message.attribute(), "_rr_");
-  return wanted == nullptr || *wanted != std::string_view("\0", 1);
+  mutation.return_results = wanted == nullptr || *wanted != std::string_view("\0", 1);
+  return mutation;
 }
 
 void EncodeResult(const Row& row, CellCodec codec, Buffer& block, pb::Result& message) {

@@ -21,9 +21,6 @@ Condition DecodeCondition(const pb::Condition& message);
 // `cells` holds the message's associated cells, if it has any.
 Mutation DecodeMutation(const pb::MutationProto& message, CellBlockReader cells);
 
-// Whether the client wants the new cells of an Increment or Append.
-bool ReturnsResults(const pb::MutationProto& message);
-
 // The cells go into `block`, or with CellCodec::kNone into the message.
 void EncodeResult(const Row& row, CellCodec codec, Buffer& block, pb::Result& message);
 

@@ -169,7 +169,7 @@ class MultiCall {
     pb::Result& result = *pending.entry->mutable_result();
     if (pending.action->has_get()) {
       EncodeFound(pending.action->get(), outcome.row, kInline, call_.reply_cells, result);
-    } else if (wire::ReturnsResults(pending.action->mutation())) {
+    } else {
       wire::EncodeResult(outcome.row, kInline, call_.reply_cells, result);
     }
   }
@@ -181,15 +181,12 @@ class MultiCall {
     if (outcome.error) return Describe(*outcome.error, *result.mutable_exception());
     if (!request_.has_condition()) result.set_processed(outcome.processed);
     if (!group.has_condition()) response_.set_processed(outcome.processed);
-    bool returns_cells = false;
     for (int i = 0; i < group.action_size(); ++i) {
-      const pb::MutationProto& message = group.action(i).mutation();
-      returns_cells |= IsDelta(message) && wire::ReturnsResults(message);
       pb::ResultOrException& entry = *result.add_resultorexception();
       entry.set_index(static_cast<std::uint32_t>(i));
       if (ConditionOf(group) == nullptr) entry.mutable_result();
     }
-    if (returns_cells && outcome.processed) {
+    if (!outcome.row.empty()) {
       wire::EncodeResult(outcome.row, kInline, call_.reply_cells,
                          *result.mutable_resultorexception(0)->mutable_result());
     }

@@ -40,10 +40,8 @@ void RowService::Mutate(const pb::MutateRequest& request, pb::MutateResponse& re
 
   if (request.has_condition() || !IsDelta(message)) response.set_processed(outcome->processed);
   if (IsDelta(message) && outcome->processed) {
-    pb::Result& result = *response.mutable_result();
-    if (wire::ReturnsResults(message)) {
-      wire::EncodeResult(outcome->row, call.client.codec, call.reply_cells, result);
-    }
+    wire::EncodeResult(outcome->row, call.client.codec, call.reply_cells,
+                       *response.mutable_result());
   }
 }
 

@@ -50,6 +50,7 @@ class Mutation {
   Durability durability = Durability::kUseDefault;
   std::int64_t ttl_ms = kNoTtl;  // Replaces the TTL of each cell. Not for a Delete.
   TimeRange time_range;          // Where Increment and Append look for the old value.
+  bool return_results = true;    // Whether Increment and Append give back their new cells.
 
  protected:
   void RemoveFamily(std::string_view family);
