@@ -16,7 +16,9 @@ using storage::StoreScanner;
 constexpr std::uint64_t kNoPause = std::numeric_limits<std::uint64_t>::max();
 
 // HBase weighs a cell by its size on Java's heap.
-constexpr std::size_t kJavaCellOverheadBytes = 56;
+std::size_t JavaWeight(std::size_t serialized_bytes) {
+  return (serialized_bytes + 32 + 7) & ~std::size_t{7};
+}
 
 bool IsIn(const StoreScanner& store, std::string_view row) {
   return store.valid() && SameBytes(store.row(), row);
@@ -133,7 +135,7 @@ bool RegionScanner::ReadCells(std::vector<StoreScanner>& stores, std::string_vie
                                 Bytes::ToStringBinary(key), max_row_bytes_));
       }
       list.AddWithKeptNames(cell, key, family);
-      counters_.result_bytes += bytes + kJavaCellOverheadBytes;
+      counters_.result_bytes += JavaWeight(bytes);
       go_on = counters_.result_bytes < pause_at_bytes && list.cells().size() < max_cells;
       return go_on;
     });
