@@ -347,7 +347,8 @@ TEST_F(Store, TheBloomFilterAndTheCacheSpareReads) {
   });
   const auto reads_for = [&](int first) {
     *reads = 0;
-    for (int i = first; i < 2000; i += 2) {
+    for (int n = 0; n < 1000; ++n) {
+      const int i = first + n * 337 % 1000 * 2;  // Out of order, so nothing is read ahead.
       EXPECT_EQ(table().Exists(Get(fmt::format("{:06}", i))), first == 0);
     }
     return *reads;

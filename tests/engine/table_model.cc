@@ -198,7 +198,9 @@ std::vector<Cell> TableModel::Write(std::span<const Mutation> group, std::int64_
       std::ranges::copy(Markers(mutation), std::back_inserter(writes));
       continue;
     }
-    for (Cell cell : mutation.cells()) {
+    std::vector<Cell> cells(mutation.cells().begin(), mutation.cells().end());
+    std::ranges::stable_sort(cells, SortsBefore);  // Decides between two deltas of one column.
+    for (Cell cell : cells) {
       cell.row = mutation.row();
       cell.ttl_ms = mutation.ttl_ms;
       if (mutation.kind() != Mutation::Kind::kPut) {
