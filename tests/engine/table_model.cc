@@ -199,7 +199,8 @@ std::vector<Cell> TableModel::Write(std::span<const Mutation> group, std::int64_
       continue;
     }
     std::vector<Cell> cells(mutation.cells().begin(), mutation.cells().end());
-    std::ranges::stable_sort(cells, SortsBefore);  // Decides between two deltas of one column.
+    // This decides between two deltas of one column.
+    if (mutation.kind() != Mutation::Kind::kPut) std::ranges::stable_sort(cells, SortsBefore);
     for (Cell cell : cells) {
       cell.row = mutation.row();
       cell.ttl_ms = mutation.ttl_ms;
