@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "hblite/bytes.h"
 #include "model/attribute.h"
@@ -39,6 +40,20 @@ void CheckFamilyIsSane(const FamilyDescriptor& family) {
       keys.Integer("RowPrefixBloomFilter.prefix_length", 0, kLeast) <= 0) {
     Refuse("Column family " + name + " needs a positive RowPrefixBloomFilter.prefix_length");
   }
+  const std::string_view policy = keys.Text("IN_MEMORY_COMPACTION").value_or("NONE");
+  if (std::ranges::none_of(std::array{"NONE", "BASIC", "EAGER", "ADAPTIVE"},
+                           [&](const char* known) { return EqualsIgnoringCase(policy, known); })) {
+    Refuse("IN_MEMORY_COMPACTION for column family " + name + " names no policy");
+  }
+}
+
+// hblite has no tiers, but refuses the schema that HBase would.
+void CheckTiering(const Configuration& keys) {
+  if (keys.Text("hbase.hstore.datatiering.type") == "TIME_RANGE" &&
+      keys.Text("hbase.hstore.engine.class") !=
+          "org.apache.hadoop.hbase.regionserver.DateTieredStoreEngine") {
+    throw Error(ErrorCode::kDoNotRetry, "Data tiering by TIME_RANGE needs DateTieredStoreEngine");
+  }
 }
 
 void CheckTableIsSane(const Configuration& keys) {
@@ -63,7 +78,8 @@ void RefuseUnsupported(const TableDescriptor& table) {
       throw Error(ErrorCode::kUnsupported,
                   "hblite cannot load the coprocessor " + Bytes::ToStringBinary(value));
     }
-    if (key == "SPLIT_POLICY" && !value.starts_with("org.apache.hadoop.hbase.regionserver.")) {
+    const bool is_policy = key == "SPLIT_POLICY" || key == "hbase.regionserver.region.split.policy";
+    if (is_policy && !value.starts_with("org.apache.hadoop.hbase.regionserver.")) {
       throw Error(ErrorCode::kUnsupported,
                   "hblite cannot load the split policy " + Bytes::ToStringBinary(value));
     }
@@ -106,6 +122,7 @@ TableDescriptor CheckDescriptor(const TableDescriptor& given, const Attributes& 
           "VERSIONS for column family " + Bytes::ToStringBinary(family.name) + " must be positive");
     }
     if (check_sanity) CheckFamilyIsSane(family);
+    CheckTiering({&family.configuration, &table.attributes, &configuration});
   }
   RefuseUnsupported(table);
   return table;
