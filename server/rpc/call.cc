@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <limits>
 
@@ -16,6 +17,44 @@ using google::protobuf::io::CodedOutputStream;
 
 // Java reads a reply's length as an int.
 constexpr std::size_t kMaxReplyBytes = std::numeric_limits<std::int32_t>::max();
+
+// Two bytes of a message can become a hundred in memory.
+constexpr std::uint64_t kMaxParsedBytes = std::uint64_t{256} << 20;
+constexpr int kSliceBytes = 256 << 10;
+
+// Gives out a message in slices, and stops once what has been made of them is too large.
+class MeteredInput final : public google::protobuf::io::ZeroCopyInputStream {
+ public:
+  MeteredInput(std::string_view bytes, const google::protobuf::Arena& arena)
+      : slices_(bytes.data(), static_cast<int>(bytes.size()), kSliceBytes), arena_(arena) {}
+
+  [[nodiscard]] bool is_over_limit() const { return arena_.SpaceAllocated() > kMaxParsedBytes; }
+
+  bool Next(const void** data, int* size) override {
+    return !is_over_limit() && slices_.Next(data, size);
+  }
+  void BackUp(int count) override { slices_.BackUp(count); }
+  bool Skip(int count) override { return slices_.Skip(count); }
+  [[nodiscard]] std::int64_t ByteCount() const override { return slices_.ByteCount(); }
+
+ private:
+  google::protobuf::io::ArrayInputStream slices_;
+  const google::protobuf::Arena& arena_;
+};
+
+bool ParsePartial(std::string_view bytes, MessageLite& message) {
+  if (bytes.size() <= kSliceBytes || message.GetArena() == nullptr) {
+    return message.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  }
+  MeteredInput input(bytes, *message.GetArena());
+  const bool parsed = message.ParsePartialFromZeroCopyStream(&input);
+  if (input.is_over_limit()) {
+    throw wire::JavaException(wire::kRequestTooBig,
+                              fmt::format("The {} has so many parts that they take over {} MiB",
+                                          message.GetTypeName(), kMaxParsedBytes >> 20));
+  }
+  return parsed;
+}
 
 std::size_t DelimitedSize(const MessageLite* message) {
   if (message == nullptr) return 0;
@@ -45,8 +84,7 @@ net::Reply Frame(const pb::ResponseHeader& header, const MessageLite* response,
 }  // namespace
 
 void Parse(std::string_view bytes, MessageLite& message) {
-  if (!message.ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      !message.IsInitialized()) {
+  if (!ParsePartial(bytes, message) || !message.IsInitialized()) {
     throw Error(ErrorCode::kDoNotRetry,
                 fmt::format("The {} is damaged or lacks a required field", message.GetTypeName()));
   }

@@ -35,7 +35,8 @@ struct Call {
   wire::Buffer reply_cells{};
 };
 
-// Throws kDoNotRetry if the bytes are damaged or lack a required field.
+// Throws kDoNotRetry if the bytes are damaged or lack a required field. A message that has
+// repeated fields belongs on an arena, which limits how large it may grow.
 void Parse(std::string_view bytes, google::protobuf::MessageLite& message);
 
 net::Reply Success(std::uint32_t call_id, const google::protobuf::MessageLite& response,

@@ -17,6 +17,7 @@ namespace hblite::server::rpc {
 namespace {
 
 constexpr int kActionsWorthAThread = 100;
+constexpr int kMaxActions = 1'000'000;
 
 // Where the outcome of a queued action is to go.
 struct Pending {
@@ -37,7 +38,6 @@ class MultiCall {
     if (request_.has_condition() && request_.regionaction().empty()) response_.set_processed(true);
     for (const pb::RegionAction& group : request_.regionaction()) {
       pb::RegionActionResult& result = *response_.add_regionactionresult();
-      if (group.action_size() >= kActionsWorthAThread) net::WillWait();
       // Taken first, so that however this group fails, the next finds its own cells.
       cells_.clear();
       for (const pb::Action& action : group.action()) {
@@ -222,6 +222,16 @@ class MultiCall {
 
 void ServeMulti(const Cluster& cluster, Regions& regions, Nonces& nonces,
                 const pb::MultiRequest& request, pb::MultiResponse& response, Call& call) {
+  int actions = 0;
+  for (const pb::RegionAction& group : request.regionaction()) {
+    actions += std::max(1, group.action_size());
+  }
+  if (actions > kMaxActions) {
+    throw wire::JavaException(
+        wire::kRequestTooBig,
+        fmt::format("A batch of {} actions is over the limit of {}", actions, kMaxActions));
+  }
+  if (actions >= kActionsWorthAThread) net::WillWait();
   MultiCall(cluster, nonces, request, response, call).Run(regions);
 }
 

@@ -96,7 +96,8 @@ pb::NameBytesPair CallEndpoint(const Region& region, const pb::CoprocessorServic
         fmt::format("The coprocessor endpoint {}.{} is not supported",
                     Bytes::ToStringBinary(service), Bytes::ToStringBinary(call.method_name())));
   }
-  pb::MutateRowsRequest request;
+  google::protobuf::Arena arena;
+  auto& request = *google::protobuf::Arena::CreateMessage<pb::MutateRowsRequest>(&arena);
   Parse(call.request(), request);
   pb::MutateRowsResponse response;
   response.set_processed(MutateRows(region, request, nonces));

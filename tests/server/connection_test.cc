@@ -143,6 +143,18 @@ TEST(LimitTest, AnOversizedRequestIsRefusedAtItsStartAndSkipped) {
   EXPECT_EQ(client.Call("Get", served.Get("a")).As<pb::GetResponse>().result().cell_size(), 0);
 }
 
+TEST(LimitTest, ASmallRequestOfCountlessPartsIsRefused) {
+  const Served served;
+  for (const auto& [actions, words] :
+       {std::pair(1'000'001, "1000001 actions is over"), {8'000'000, "so many parts"}}) {
+    pb::MultiRequest request;
+    pb::RegionAction& group = *request.add_regionaction();
+    *group.mutable_region() = served.Region();
+    for (int i = 0; i < actions; ++i) group.mutable_unknown_fields()->append("\x1A\0", 2);
+    EXPECT_THAT(Client(served).Call("Multi", request).failure, HasSubstr(words));
+  }
+}
+
 TEST(LimitTest, LargeRequestsShareABudget) {
   Served served(Attributes{{"hbase.ipc.server.max.callqueue.size", "300000"}});
   const pb::MutateRequest large = served.Put("a", std::string(200'000, 'x'));
