@@ -65,8 +65,7 @@ void DdlService::PerformOnTable(Nonce nonce, const pb::TableName& name, Response
                                 const std::function<void(const std::string&)>& change) {
   const std::string table = wire::DecodeTableName(name);
   if (table == wire::kMetaTable) {
-    throw Error(ErrorCode::kConstraint,
-                "hbase:meta cannot be created, altered, disabled or dropped");
+    throw Error(ErrorCode::kConstraint, "hbase:meta cannot be altered, disabled or dropped");
   }
   Perform(nonce, response, [&] {
     change(table);
@@ -75,10 +74,12 @@ void DdlService::PerformOnTable(Nonce nonce, const pb::TableName& name, Response
 }
 
 void DdlService::CreateTable(const pb::CreateTableRequest& request, Response& response) {
-  const pb::TableSchema& schema = request.table_schema();
-  PerformOnTable(NonceOf(request), schema.table_name(), response, [&](const std::string&) {
-    admin_.CreateTable(wire::DecodeTable(schema),
-                       {request.split_keys().begin(), request.split_keys().end()});
+  TableDescriptor table = wire::DecodeTable(request.table_schema());
+  if (table.name == wire::kMetaTable) throw Error(ErrorCode::kTableExists, table.name);
+  // HBase's master adds this, and code that compares descriptors expects to read it back.
+  table.attributes.try_emplace("hbase.store.file-tracker.impl", "DEFAULT");
+  Perform(NonceOf(request), response, [&] {
+    admin_.CreateTable(table, {request.split_keys().begin(), request.split_keys().end()});
   });
 }
 

@@ -22,6 +22,7 @@ import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.NamespaceExistException;
 import org.apache.hadoop.hbase.NamespaceNotFoundException;
 import org.apache.hadoop.hbase.RegionMetrics;
+import org.apache.hadoop.hbase.TableExistsException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotDisabledException;
 import org.apache.hadoop.hbase.TableNotEnabledException;
@@ -128,6 +129,9 @@ public class AdminTest extends Fixture {
     assertFails(TableNotDisabledException.class, "states", () -> admin.truncateTable(name, true));
     assertFails(DoNotRetryIOException.class, CONSTRAINT,
         () -> admin.disableTable(TableName.META_TABLE_NAME));
+    assertFails(TableExistsException.class, "hbase:meta",
+        () -> admin.createTable(Release.descriptor(TableName.META_TABLE_NAME, F)));
+    assertEquals("DEFAULT", admin.getDescriptor(name).getValue("hbase.store.file-tracker.impl"));
     for (boolean keepSplits : new boolean[] {true, false}) {
       admin.disableTable(name);
       assertFails(TableNotEnabledException.class, "states", () -> admin.disableTable(name));
