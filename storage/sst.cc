@@ -135,7 +135,8 @@ std::string KeyOf(std::uint32_t entry) { return Bytes::FromInt(static_cast<std::
 SstIdentity Identify(FileSystem& files, const std::string& path) {
   const std::unique_ptr<ReadableFile> file = files.Open(path);
   const std::uint64_t size = file->Size();
-  std::array<char, 64> tail{};
+  // Takes in the properties too: RocksDB parses those before it checks them, and may then abort.
+  std::array<char, 4096> tail{};
   file->Read(size - std::min<std::uint64_t>(size, tail.size()), tail);
   return {size, Hash({tail.data(), tail.size()})};
 }

@@ -274,18 +274,19 @@ auto NamesDamageIn(const std::string& path) {
   return AllOf(StartsWith("Corruption"), HasSubstr(path.substr(path.rfind('/') + 1)));
 }
 
-TEST_F(Disk, AFlippedByteInAClosedStoreGivesTheRightAnswerOrNamesTheFile) {
+TEST_F(Disk, AFlippedBitInAClosedStoreGivesTheRightAnswerOrNamesTheFile) {
   Write("a");
-  db_.admin().Flush("t");
-  Write("b");
+  // Long enough to leave the block's start to its own checksum, beyond that of the file's tail.
+  db_.table("t").Put(Put("b").Add("f", "q", std::string(4000, 'x')));
   db_.Close();
   const auto files = disk_->Contents();
   const std::string right = ReadDamaged(*disk_, "/store/MANIFEST", files.at("/store/MANIFEST"));
   ASSERT_THAT(right, StartsWith("a f:q"));
   for (const auto& [path, bytes] : files) {
-    for (std::size_t at = 0; at < bytes.size(); ++at) {
+    for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+      const std::size_t at = bit / 8;
       std::string flipped = bytes;
-      flipped[at] = static_cast<char>(bytes[at] ^ (1 << (at + Seed(0) / 1'000'000) % 8));
+      flipped[at] = static_cast<char>(bytes[at] ^ (1 << bit % 8));
       const std::string result = ReadDamaged(*disk_, path, flipped);
       if (result == right) continue;
       const bool in_title = IsManifest(path) && at <= bytes.find('\n');
