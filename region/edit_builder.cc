@@ -117,7 +117,11 @@ bool EditBuilder::Holds(const Condition& condition, bool multi_row) {
   if (condition.value.empty()) {
     return stored.empty() != (condition.op == CompareOp::kNotEqual && !multi_row);
   }
-  return !found.empty() && hblite::Holds(condition.op, CompareBytes(condition.value, stored));
+  if (found.empty()) return false;
+  if (condition.op == CompareOp::kNoOp) {
+    throw Error(ErrorCode::kIllegalArgument, "A condition cannot compare with NO_OP");
+  }
+  return hblite::Holds(condition.op, CompareBytes(condition.value, stored));
 }
 
 void EditBuilder::Add(const Mutation& mutation, Row& result) {

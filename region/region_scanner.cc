@@ -20,6 +20,14 @@ std::size_t JavaWeight(std::size_t serialized_bytes) {
   return (serialized_bytes + 32 + 7) & ~std::size_t{7};
 }
 
+// As in HBase, an unknown family is the first complaint.
+void CheckRawColumns(const TableSchema& schema, std::span<const Columns::Family> chosen) {
+  for (const Columns::Family& family : chosen) static_cast<void>(schema.IndexOf(family.name));
+  if (std::ranges::any_of(chosen, [](auto& family) { return !family.qualifiers.empty(); })) {
+    throw Error(ErrorCode::kDoNotRetry, "Cannot specify any column for a raw scan");
+  }
+}
+
 bool IsIn(const StoreScanner& store, std::string_view row) {
   return store.valid() && SameBytes(store.row(), row);
 }
@@ -33,6 +41,7 @@ RegionScanner::RegionScanner(const TableSchema& schema, Snapshot snapshot, const
       max_row_bytes_(schema.max_row_bytes),
       filter_(query.filter ? query.filter->Clone() : nullptr),
       needs_whole_rows_(filter_ && filter_->HasFilterRow()),
+      loads_on_demand_(filter_ && query.load_families_on_demand && !mode.bounds.reversed),
       block_use_{.keep_in_cache = query.cache_blocks} {
   if (query.max_versions <= 0) {
     throw Error(ErrorCode::kIllegalArgument, "The number of versions to read must be positive");
@@ -45,6 +54,7 @@ RegionScanner::RegionScanner(const TableSchema& schema, Snapshot snapshot, const
 
   const std::vector<Columns::Family>& chosen = query.columns.families();
   stores_.reserve(chosen.empty() ? schema.families.size() : chosen.size());
+  if (mode.raw) CheckRawColumns(schema, chosen);
   for (const Columns::Family& family : chosen) {
     OpenStore(schema, schema.IndexOf(family.name), query, family.qualifiers, now);
   }
@@ -56,9 +66,6 @@ RegionScanner::RegionScanner(const TableSchema& schema, Snapshot snapshot, const
 
 void RegionScanner::OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
                               std::span<const std::string> qualifiers, std::int64_t now) {
-  if (mode_.raw && !qualifiers.empty()) {
-    throw Error(ErrorCode::kDoNotRetry, "Cannot specify any column for a raw scan");
-  }
   const FamilyDescriptor& family = schema.descriptor.families[index];
   const storage::VisibilityRules rules{
       .family = &family,
@@ -71,9 +78,7 @@ void RegionScanner::OpenStore(const TableSchema& schema, std::size_t index, cons
   storage::Merger merger =
       (*snapshot_.stores)[index].Open(mode_.bounds, rules, snapshot_.read_point, block_use_);
   if (!merger.valid()) return;
-  const bool on_demand = needs_whole_rows_ && query.load_families_on_demand &&
-                         !mode_.bounds.reversed && !filter_->IsFamilyEssential(family.name);
-  (on_demand ? on_demand_ : stores_)
+  (needs_whole_rows_ && !IsEssential(family.name) ? on_demand_ : stores_)
       .emplace_back(std::move(merger), rules, query.store_offset, query.store_limit);
 }
 
@@ -124,7 +129,8 @@ bool RegionScanner::ReadCells(std::vector<StoreScanner>& stores, std::string_vie
   bool go_on = true;
   for (StoreScanner& store : stores) {
     if (!IsIn(store, key)) continue;
-    if (!go_on) return false;
+    // As in HBase, a family that the filter has no use for is no reason to promise more.
+    if (!go_on && IsEssential(store.family())) return false;
     const std::string_view family = list.Keep(store.family());
     std::size_t family_bytes = 0;
     const bool left_row = store.ReadRow([&](const Cell& cell) {

@@ -52,6 +52,9 @@ class RegionScanner {
  private:
   void OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
                  std::span<const std::string> qualifiers, std::int64_t now);
+  [[nodiscard]] bool IsEssential(std::string_view family) const {
+    return !loads_on_demand_ || filter_->IsFamilyEssential(family);
+  }
   void FindNextRow();
   bool ReadCells(std::vector<storage::StoreScanner>& stores, std::string_view key, Row& row,
                  std::uint64_t pause_at_bytes);
@@ -63,6 +66,7 @@ class RegionScanner {
   const std::size_t max_row_bytes_;
   const std::unique_ptr<Filter> filter_;
   const bool needs_whole_rows_;
+  const bool loads_on_demand_;
   storage::BlockUse block_use_;
   std::vector<storage::StoreScanner> stores_;     // In family order.
   std::vector<storage::StoreScanner> on_demand_;  // Read only for rows that pass the filter.
