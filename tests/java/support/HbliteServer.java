@@ -10,10 +10,12 @@ import java.util.regex.Pattern;
 
 /** `hblite serve` on loopback. The system property `hblite.command` names another build. */
 public final class HbliteServer extends Server {
+  public static final String COMMAND = System.getProperty("hblite.command", "build/release/hblite");
+
   /** What to serve, and how. Ports are free ones unless given. */
   public static final class Builder {
     private final List<String> arguments = new ArrayList<>();
-    private String command = System.getProperty("hblite.command", "build/release/hblite");
+    private String command = COMMAND;
     private ProcessBuilder.Redirect log = ProcessBuilder.Redirect.INHERIT;
     private int zooKeeperPort;
     private int rpcPort;

@@ -17,8 +17,16 @@ import java.util.concurrent.TimeUnit;
 /** A standalone Apache HBase on loopback, in a temporary folder that goes when it is closed. */
 public final class RealHBase extends Server {
   private static final int START_SECONDS = 300;
-  private static final List<String> OPENED_PACKAGES = List.of("java.io", "java.nio", "sun.nio.ch",
-      "java.lang", "java.lang.reflect", "java.util", "java.util.concurrent", "jdk.internal.ref");
+  private static final List<String> OPENED_PACKAGES =
+      List.of(
+          "java.io",
+          "java.nio",
+          "sun.nio.ch",
+          "java.lang",
+          "java.lang.reflect",
+          "java.util",
+          "java.util.concurrent",
+          "jdk.internal.ref");
 
   private final Path folder;
   private final int zooKeeperPort;
@@ -80,8 +88,11 @@ public final class RealHBase extends Server {
     String property = "<property><name>%s</name><value><![CDATA[%s]]></value></property>\n";
     keys.forEach((name, value) -> site.append(property.formatted(name, value)));
     Files.writeString(folder.resolve("hbase-site.xml"), site + "</configuration>\n");
-    Files.write(folder.resolve("log4j.properties"),
-        List.of("log4j.rootLogger=WARN,out", "log4j.appender.out=org.apache.log4j.ConsoleAppender",
+    Files.write(
+        folder.resolve("log4j.properties"),
+        List.of(
+            "log4j.rootLogger=WARN,out",
+            "log4j.appender.out=org.apache.log4j.ConsoleAppender",
             "log4j.appender.out.layout=org.apache.log4j.TTCCLayout",
             "log4j.logger.org.apache.hadoop.hbase.master.HMaster=INFO"));
   }
@@ -89,20 +100,22 @@ public final class RealHBase extends Server {
   /** Copies HBase's output to `log`. The result says whether HBase came up. */
   private CompletableFuture<Boolean> follow(Path log) {
     CompletableFuture<Boolean> ready = new CompletableFuture<>();
-    Thread copier = new Thread(() -> {
-      try (BufferedReader lines = process().inputReader();
-           PrintWriter out = new PrintWriter(Files.newBufferedWriter(log), true)) {
-        for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-          out.println(line);
-          if (line.contains("completed initialization")) {
-            ready.complete(true);
-          }
-        }
-      } catch (IOException e) {
-        // Killing the process closes the pipe under us.
-      }
-      ready.complete(false);
-    });
+    Thread copier =
+        new Thread(
+            () -> {
+              try (BufferedReader lines = process().inputReader();
+                  PrintWriter out = new PrintWriter(Files.newBufferedWriter(log), true)) {
+                for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                  out.println(line);
+                  if (line.contains("completed initialization")) {
+                    ready.complete(true);
+                  }
+                }
+              } catch (IOException e) {
+                // Killing the process closes the pipe under us.
+              }
+              ready.complete(false);
+            });
     copier.setDaemon(true);
     copier.start();
     return ready;

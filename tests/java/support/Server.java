@@ -28,7 +28,10 @@ public abstract class Server implements AutoCloseable {
 
   /** The keys with which any HBase client finds this server. */
   public final Map<String, String> clientKeys() {
-    return Map.of("hbase.zookeeper.quorum", "127.0.0.1", "hbase.zookeeper.property.clientPort",
+    return Map.of(
+        "hbase.zookeeper.quorum",
+        "127.0.0.1",
+        "hbase.zookeeper.property.clientPort",
         Integer.toString(zooKeeperPort()));
   }
 
@@ -54,7 +57,8 @@ public abstract class Server implements AutoCloseable {
     return process.exitValue();
   }
 
-  @Override public abstract void close();
+  @Override
+  public abstract void close();
 
   /** Removes a folder and all that is in it. */
   public static void deleteTree(Path folder) {
