@@ -78,6 +78,7 @@ RegionMetrics Region::metrics() const {
     });
     for (const auto& file : store.files) {
       ++metrics.files;
+      metrics.file_names.push_back(io::StoreFileName(file->info().number));
       metrics.file_bytes += file->info().identity.bytes;
       metrics.file_cells += file->info().cells;
     }

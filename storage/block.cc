@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/order.h"
+#include "model/prefetch.h"
 
 namespace hblite::storage {
 namespace {
@@ -32,6 +33,7 @@ Cell Block::FirstCellOf(std::uint32_t run) const {
 }
 
 std::uint32_t Block::LowerBound(const Cell& key) const {
+  Prefetch(bytes_.data(), kHeaderBytes + runs_ * kSlotBytes + 64);
   std::string_view prefix;
   OpenRun(0, prefix);
   prefix = prefix.substr(0, LoadFixed<std::uint16_t>(&bytes_[4]));
@@ -44,8 +46,10 @@ std::uint32_t Block::LowerBound(const Cell& key) const {
     const std::uint32_t middle = low + count / 2;
     const std::uint32_t middle_head = Slot(middle, 0);
     bool before = middle_head < head;
-    if (middle_head == head) [[unlikely]]
+    if (middle_head == head) [[unlikely]] {
+      Prefetch(BytesOf(middle).data(), BytesOf(middle).size());  // Most likely the run sought.
       before = CompareInStore(FirstCellOf(middle), key) < 0;
+    }
     low = before ? middle + 1 : low;
     count = before ? count - count / 2 - 1 : count / 2;
   }

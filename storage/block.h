@@ -33,12 +33,16 @@ class Block {
   // Whether the run's row has more cells in the next run, or the next block.
   [[nodiscard]] bool RowGoesOn(std::uint32_t run) const { return (Slot(run, 4) & kGoesOn) != 0; }
 
-  // Sets `row`, and returns the run's cells.
-  Decoder OpenRun(std::uint32_t run, std::string_view& row) const {
+  [[nodiscard]] std::string_view BytesOf(std::uint32_t run) const {
     const std::size_t start = Slot(run, 4) & ~kGoesOn;
     const std::size_t end = run + 1 < runs_ ? Slot(run + 1, 4) & ~kGoesOn : bytes_.size();
     if (start > end || end > bytes_.size()) ThrowMalformed();
-    Decoder in({bytes_.data() + start, end - start});
+    return {bytes_.data() + start, end - start};
+  }
+
+  // Sets `row`, and returns the run's cells.
+  Decoder OpenRun(std::uint32_t run, std::string_view& row) const {
+    Decoder in(BytesOf(run));
     row = in.SizedBytes();
     return in;
   }

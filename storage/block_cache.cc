@@ -78,7 +78,7 @@ SharedBytes BlockCache::Find(Key key) {
   const std::lock_guard lock(shard.mutex);
   auto entry = shard.entries.find(key);
   if (entry == shard.entries.end()) return {};
-  entry.value().read_again = true;
+  if (!entry->second.read_again) entry.value().read_again = true;
   return entry->second.bytes;
 }
 

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "model/order.h"
+#include "model/prefetch.h"
 #include "storage/cell_codec.h"
 
 namespace hblite::storage {
@@ -82,12 +83,10 @@ class MemstoreCursor final : public Cursor {
  private:
   // Rows lie in the order written, so a scan would wait for memory at each one.
   static void PrefetchAfter(const Node* row) {
-    constexpr std::size_t kBytes = 1024;
     Node* next = row->Next();
     if (next == nullptr) return;
     __builtin_prefetch(next->Next());
-    const char* cells = RowEntry::Of(next).cells.head_address();
-    for (std::size_t offset = 0; offset < kBytes; offset += 64) __builtin_prefetch(cells + offset);
+    Prefetch(RowEntry::Of(next).cells.head_address(), 1024);
   }
 
   void SetRow(Node* row) {

@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "hblite/bytes.h"
+#include "io/read_ahead.h"
 
 namespace hblite::storage {
 namespace {
@@ -72,7 +73,7 @@ class ReadableAdapter final : public rocksdb::FSRandomAccessFile {
     return Guarded([&] { *result = {scratch, file_->Read(offset, {scratch, size})}; });
   }
 
-  // The kernel reads ahead already. Declining would make RocksDB keep buffers of its own.
+  // The file reads ahead already. Declining would make RocksDB keep buffers of its own.
   IOStatus Prefetch(std::uint64_t, std::size_t, const IOOptions&, IODebugContext*) override {
     return IOStatus::OK();
   }
@@ -97,7 +98,8 @@ class FileSystemAdapter final : public rocksdb::FileSystemWrapper {
   IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions&,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                IODebugContext*) override {
-    return Guarded([&] { *file = std::make_unique<ReadableAdapter>(files_.Open(path)); });
+    return Guarded(
+        [&] { *file = std::make_unique<ReadableAdapter>(io::WithReadAhead(files_.Open(path))); });
   }
   IOStatus GetFileSize(const std::string& path, const IOOptions&, std::uint64_t* size,
                        IODebugContext*) override {
@@ -213,7 +215,7 @@ SstReader::SstReader(const SstEnvironment& environment, const std::string& path,
                     found.bytes, found.bytes == identity.bytes ? " with a damaged footer" : ""));
   }
   Check(state_->reader.Open(path), path);
-  constexpr std::size_t kFixedBytes = 24 << 10;
+  constexpr std::size_t kFixedBytes = (24 << 10) + io::kReadAheadBytes;
   const auto properties = state_->reader.GetTableProperties();
   state_->memory_bytes = kFixedBytes + (properties ? properties->index_size : 0);
 }

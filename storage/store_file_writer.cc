@@ -7,7 +7,8 @@
 namespace hblite::storage {
 namespace {
 
-// A block ends between rows if it can, so that most gets read one.
+// A block ends between rows if it can, so that most gets read one. A get that misses the cache
+// pays for every byte of it, and a scan for every block.
 constexpr std::size_t kBlockBytes = 8 << 10;
 constexpr std::size_t kMidRowBlockBytes = 12 << 10;
 constexpr int kCellsPerRun = 16;

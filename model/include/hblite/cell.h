@@ -98,8 +98,14 @@ class CellList {
     Cell& added = cells_.emplace_back(cell);
     added.row = row;
     added.family = family;
-    added.qualifier = CopyTo(bytes, cell.qualifier);
-    added.value = CopyTo(bytes + cell.qualifier.size(), cell.value);
+    added.qualifier = {bytes, cell.qualifier.size()};
+    added.value = {bytes + cell.qualifier.size(), cell.value.size()};
+    if (cell.qualifier.data() + cell.qualifier.size() == cell.value.data()) {  // As when stored.
+      CopyTo(bytes, {cell.qualifier.data(), cell.qualifier.size() + cell.value.size()});
+    } else {
+      CopyTo(bytes, cell.qualifier);
+      CopyTo(bytes + cell.qualifier.size(), cell.value);
+    }
   }
 
   // A copy of `bytes` that lasts until Clear.
