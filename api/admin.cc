@@ -1,7 +1,5 @@
 #include "hblite/admin.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -14,12 +12,7 @@ using RegionPointer = std::shared_ptr<region::Region>;
 
 std::vector<RegionPointer> RegionsIn(const region::OpenTable& table, const StoreSelection& stores) {
   if (!stores.region_id) return table.regions;
-  for (const RegionPointer& region : table.regions) {
-    if (region->info().id == *stores.region_id) return {region};
-  }
-  throw Error(
-      ErrorCode::kNotServingRegion,
-      fmt::format("Table {} has no region {}", table.schema->descriptor.name, *stores.region_id));
+  return {table.regions[table.IndexOfId(*stores.region_id)]};
 }
 
 region::StoreSet FamiliesIn(const region::OpenTable& table, const StoreSelection& stores) {
@@ -120,6 +113,16 @@ std::optional<RegionInfo> Admin::FindRegion(std::uint64_t region_id) const {
   const RegionPointer region = database_->catalog.FindRegion(region_id);
   if (!region) return std::nullopt;
   return region->info();
+}
+
+void Admin::Split(std::string_view table, std::string_view split_key) const {
+  CheckRow(split_key);
+  database_->schema_editor.Split(table, std::nullopt, std::string(split_key));
+}
+
+void Admin::SplitRegion(std::string_view table, std::uint64_t region_id,
+                        std::string_view split_key) const {
+  database_->schema_editor.Split(table, region_id, std::string(split_key));
 }
 
 void Admin::Flush(std::string_view table, const StoreSelection& stores) const {

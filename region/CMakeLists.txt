@@ -1,7 +1,7 @@
 hblite_library(region
   batch.cc catalog.cc compactor.cc database.cc descriptor_checks.cc edit_builder.cc flush.cc flusher.cc
   log_entry.cc log_keeper.cc manifest.cc manifest_codec.cc recovery.cc region.cc region_scanner.cc
-  schema_editor.cc services.cc settings.cc table_scanner.cc table_schema.cc tie_guard.cc
+  schema_editor.cc services.cc settings.cc split.cc table_scanner.cc table_schema.cc tie_guard.cc
   write_clock.cc writer.cc)
 hblite_protos(hblite_region manifest.proto)
 target_link_libraries(hblite_region

@@ -29,6 +29,14 @@ std::size_t OpenTable::IndexBefore(std::string_view row) const {
   return std::ranges::lower_bound(second, regions.end(), row, {}, StartKeyOf) - second;
 }
 
+std::size_t OpenTable::IndexOfId(std::uint64_t region_id) const {
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    if (regions[i]->info().id == region_id) return i;
+  }
+  throw Error(ErrorCode::kNotServingRegion,
+              fmt::format("Table {} has no region {}", schema->descriptor.name, region_id));
+}
+
 TableFreeze::TableFreeze(std::shared_ptr<OpenTable> table) : table_(std::move(table)) {
   table_->turnstile_.lock();
   table_->changing_ = true;

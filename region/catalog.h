@@ -28,6 +28,9 @@ class OpenTable {
   // The index of the region that holds the keys just below `row`, or the last if that is empty.
   [[nodiscard]] std::size_t IndexBefore(std::string_view row) const;
 
+  // Throws kNotServingRegion.
+  [[nodiscard]] std::size_t IndexOfId(std::uint64_t region_id) const;
+
   // Whether the catalog has moved on from it.
   [[nodiscard]] bool superseded() const { return superseded_; }
 

@@ -12,7 +12,7 @@ namespace {
 
 storage::FileRange Select(const Region& region, const Stores& stores, std::size_t index) {
   std::vector<std::uint64_t> file_bytes;
-  for (const auto& file : stores[index].files) file_bytes.push_back(file->info().identity.bytes);
+  for (const storage::FilePart& part : stores[index].files) file_bytes.push_back(part.share.bytes);
   return storage::SelectExploring(file_bytes, region.schema().families[index].compaction);
 }
 
@@ -105,9 +105,8 @@ bool Compactor::CompactStore(Region& region, std::size_t index, bool major) {
     auto& files = changed[index].files;
     const auto first = files.begin() + static_cast<std::ptrdiff_t>(range.first);
     const auto gap = files.erase(first, first + static_cast<std::ptrdiff_t>(range.count));
-    if (*output) files.insert(gap, *output);
+    if (*output) files.insert(gap, storage::FilePart::Whole(*output));
   });
-  for (const auto& file : input.files) file->MarkObsolete();
   ++compactions_;
   if (*output) compaction_bytes_ += (*output)->info().identity.bytes;
   return true;

@@ -32,7 +32,7 @@ Flush::Flush(Services& services, Region& region, const StoreSet& chosen)
 
 Flush::~Flush() {
   for (const Output& output : outputs_) {
-    if (output.file && !kept_) output.file->MarkObsolete();
+    if (output.file && !kept_) services_.files.MarkObsolete(output.file->info().number);
   }
 }
 
@@ -55,7 +55,7 @@ void Flush::ApplyTo(Stores& stores) const {
     storage::Store& store = stores[output.store];
     store.frozen.clear();
     store.flushed_sequence = sequence_;
-    if (output.file) store.files.push_back(output.file);
+    if (output.file) store.files.push_back(storage::FilePart::Whole(output.file));
   }
 }
 

@@ -26,6 +26,12 @@ std::uint64_t NumberAt(std::string_view text) {
   return number;
 }
 
+void ForEachFile(const RegionRecord& region, const auto& visit) {
+  for (const StoreRecord& store : region.stores) {
+    for (const FileRecord& file : store.files) visit(file.info.number);
+  }
+}
+
 bool IsOurs(std::string_view name) {
   return name == io::kManifestName || name == io::kNewManifestName || io::IsNumberedName(name);
 }
@@ -44,19 +50,36 @@ bool IsOurs(std::string_view name) {
 
 }  // namespace
 
-void ManifestState::Apply(const ManifestEdit& edit) {
+std::vector<std::uint64_t> ManifestState::Apply(const ManifestEdit& edit) {
+  std::vector<std::uint64_t> obsolete;
+  const auto drop_region = [&](std::uint64_t id) {
+    const auto dropped = regions.extract(id);
+    if (!dropped) return;
+    ForEachFile(dropped.mapped(), [&](std::uint64_t number) {
+      if (--files[number] > 0) return;
+      files.erase(number);
+      obsolete.push_back(number);
+    });
+  };
+  for (const RegionRecord& region : edit.regions) {
+    ForEachFile(region, [&](std::uint64_t number) { ++files[number]; });
+  }
   for (const std::string& name : edit.dropped_namespaces) namespaces.erase(name);
   for (const std::uint64_t id : edit.dropped_tables) tables.erase(id);
-  for (const std::uint64_t id : edit.dropped_regions) regions.erase(id);
+  for (const std::uint64_t id : edit.dropped_regions) drop_region(id);
   for (const std::uint64_t log : edit.dropped_logs) logs.erase(log);
   for (const auto& name_space : edit.namespaces) namespaces[name_space.name] = name_space;
   for (const TableRecord& table : edit.tables) tables[table.id] = table;
-  for (const RegionRecord& region : edit.regions) regions[region.id] = region;
+  for (const RegionRecord& region : edit.regions) {
+    drop_region(region.id);
+    regions[region.id] = region;
+  }
   logs.insert(edit.logs.begin(), edit.logs.end());
   high_water = {std::max(high_water.number, edit.high_water.number),
                 std::max(high_water.region_id, edit.high_water.region_id),
                 std::max(high_water.sequence, edit.high_water.sequence),
                 std::max(high_water.timestamp, edit.high_water.timestamp)};
+  return obsolete;
 }
 
 Manifest::Manifest(io::Folder folder) : folder_(std::move(folder)) {
@@ -94,16 +117,17 @@ void Manifest::Load(const std::string& path, std::string_view bytes) {
   for (; record; record = reader.Next()) state_.Apply(DecodeEdit(record->payload));
 }
 
-void Manifest::Append(const ManifestEdit& edit) {
+std::vector<std::uint64_t> Manifest::Append(const ManifestEdit& edit) {
   const std::lock_guard lock(mutex_);
   if (failure_) throw Error(*failure_);
   try {
-    state_.Apply(edit);
+    std::vector<std::uint64_t> obsolete = state_.Apply(edit);
     if (!file_ || end_.offset > 2 * checkpoint_bytes_ + kMinEditBytes) {
       WriteCheckpoint();
     } else {
       WriteRecord(edit);
     }
+    return obsolete;
   } catch (const Error& error) {
     failure_ = error;
     throw;

@@ -22,11 +22,13 @@ namespace hblite::region {
 
 // The sum of all edits.
 struct ManifestState {
-  void Apply(const ManifestEdit& edit);
+  // Returns the files that no store refers to any more.
+  std::vector<std::uint64_t> Apply(const ManifestEdit& edit);
 
   std::map<std::string, NamespaceDescriptor> namespaces;
   std::map<std::uint64_t, TableRecord> tables;
   std::map<std::uint64_t, RegionRecord> regions;
+  std::map<std::uint64_t, int> files;  // How many stores refer to each.
   std::set<std::uint64_t> logs;
   HighWater high_water;
 };
@@ -43,7 +45,8 @@ class Manifest {
   // Thread-safe, and durable on return. After a failure the edit may or may not count, so every
   // later one throws. The first edit after reading a manifest goes into a new one, because what
   // was read may have come from the page cache and never reached the disk.
-  void Append(const ManifestEdit& edit);
+  // Returns the files that it made obsolete.
+  std::vector<std::uint64_t> Append(const ManifestEdit& edit);
 
   // Lets go of the file. Later edits throw.
   void Close();

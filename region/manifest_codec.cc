@@ -58,7 +58,8 @@ TableRecord Decode(const manifest::Table& in) {
   return table;
 }
 
-void Encode(const storage::FileInfo& file, manifest::File& out) {
+void Encode(const FileRecord& record, manifest::File& out) {
+  const storage::FileInfo& file = record.info;
   out.set_number(file.number);
   out.set_size(file.identity.bytes);
   out.set_footer_hash(file.identity.footer_hash);
@@ -71,19 +72,23 @@ void Encode(const storage::FileInfo& file, manifest::File& out) {
   out.set_earliest_put(file.earliest_put);
   out.set_min_sequence(file.min_sequence);
   out.set_max_sequence(file.max_sequence);
+  out.set_share_start_row(record.share.start_row);
+  out.set_share_end_row(record.share.end_row);
+  out.set_share_bytes(record.share.bytes);
 }
 
-storage::FileInfo Decode(const manifest::File& in) {
-  return {.number = in.number(),
-          .identity = {in.size(), in.footer_hash()},
-          .cells = in.cells(),
-          .has_bloom = in.has_bloom(),
-          .first_row = in.first_row(),
-          .last_row = in.last_row(),
-          .time_span = {in.min_timestamp(), in.max_timestamp()},
-          .earliest_put = in.earliest_put(),
-          .min_sequence = in.min_sequence(),
-          .max_sequence = in.max_sequence()};
+FileRecord Decode(const manifest::File& in) {
+  return {{.number = in.number(),
+           .identity = {in.size(), in.footer_hash()},
+           .cells = in.cells(),
+           .has_bloom = in.has_bloom(),
+           .first_row = in.first_row(),
+           .last_row = in.last_row(),
+           .time_span = {in.min_timestamp(), in.max_timestamp()},
+           .earliest_put = in.earliest_put(),
+           .min_sequence = in.min_sequence(),
+           .max_sequence = in.max_sequence()},
+          {in.share_start_row(), in.share_end_row(), in.share_bytes()}};
 }
 
 void Encode(const RegionRecord& region, manifest::Region& out) {
@@ -94,7 +99,7 @@ void Encode(const RegionRecord& region, manifest::Region& out) {
   for (const StoreRecord& store : region.stores) {
     manifest::Store& encoded = *out.add_stores();
     encoded.set_flushed_sequence(store.flushed_sequence);
-    for (const storage::FileInfo& file : store.files) Encode(file, *encoded.add_files());
+    for (const FileRecord& file : store.files) Encode(file, *encoded.add_files());
   }
 }
 

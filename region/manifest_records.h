@@ -19,9 +19,14 @@ struct TableRecord {
   bool enabled = true;
 };
 
+struct FileRecord {
+  storage::FileInfo info;
+  storage::FileShare share;
+};
+
 struct StoreRecord {
   std::uint64_t flushed_sequence = 0;
-  std::vector<storage::FileInfo> files{};
+  std::vector<FileRecord> files{};
 };
 
 struct RegionRecord {

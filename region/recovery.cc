@@ -18,12 +18,7 @@ namespace {
 std::set<std::string> NamesListedIn(const ManifestState& state) {
   std::set<std::string> names;
   for (const std::uint64_t log : state.logs) names.insert(io::LogName(log));
-  for (const auto& [id, region] : state.regions) {
-    for (const StoreRecord& store : region.stores) {
-      for (const storage::FileInfo& file : store.files)
-        names.insert(io::StoreFileName(file.number));
-    }
-  }
+  for (const auto& [number, stores] : state.files) names.insert(io::StoreFileName(number));
   return names;
 }
 
@@ -79,8 +74,10 @@ class Recovery {
     for (const StoreRecord& stored : record.stores) {
       storage::Store& store = stores.emplace_back();
       store.flushed_sequence = stored.flushed_sequence;
-      for (const storage::FileInfo& file : stored.files) {
-        store.files.push_back(std::make_shared<storage::StoreFile>(services_.files, file));
+      for (const FileRecord& listed : stored.files) {
+        std::shared_ptr<storage::StoreFile>& file = files_[listed.info.number];
+        if (!file) file = std::make_shared<storage::StoreFile>(services_.files, listed.info);
+        store.files.push_back({file, listed.share});
       }
     }
     RegionInfo info{record.id, schema->descriptor.name, record.start_key, record.end_key};
@@ -159,6 +156,7 @@ class Recovery {
   Services& services_;
   const ManifestState& state_;
   std::map<std::uint64_t, std::shared_ptr<OpenTable>> tables_;
+  std::map<std::uint64_t, std::shared_ptr<storage::StoreFile>> files_;
   std::map<std::uint64_t, std::shared_ptr<Region>> replayed_;
   std::deque<Flush> flushes_;  // They remove their files if recovery fails.
   std::uint64_t last_sequence_;

@@ -62,7 +62,9 @@ RegionRecord Region::ToRecord(const Stores& stores) const {
   RegionRecord record{info_.id, schema_->id, info_.start_key, info_.end_key};
   for (const storage::Store& store : stores) {
     record.stores.push_back({store.flushed_sequence});
-    for (const auto& file : store.files) record.stores.back().files.push_back(file->info());
+    for (const storage::FilePart& part : store.files) {
+      record.stores.back().files.push_back({part.file->info(), part.share});
+    }
   }
   return record;
 }
@@ -76,10 +78,10 @@ RegionMetrics Region::metrics() const {
       metrics.memstore_bytes += memstore.bytes();
       metrics.memstore_cells += memstore.cells();
     });
-    for (const auto& file : store.files) {
+    for (const auto& [file, share] : store.files) {
       ++metrics.files;
       metrics.file_names.push_back(io::StoreFileName(file->info().number));
-      metrics.file_bytes += file->info().identity.bytes;
+      metrics.file_bytes += share.bytes;
       metrics.file_cells += file->info().cells;
     }
     region.stores.push_back(std::move(metrics));

@@ -43,6 +43,7 @@ class Region {
   Region(std::shared_ptr<const TableSchema> schema, RegionInfo info, Stores stores);
 
   [[nodiscard]] const TableSchema& schema() const { return *schema_; }
+  [[nodiscard]] const std::shared_ptr<const TableSchema>& shared_schema() const { return schema_; }
   [[nodiscard]] const RegionInfo& info() const { return info_; }
 
   // `uncommitted` also shows whole writes that still wait for the log.

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "hblite/bytes.h"
 #include "region/descriptor_checks.h"
+#include "region/split.h"
 
 namespace hblite::region {
 namespace {
@@ -24,15 +24,14 @@ void CheckSplitKeys(std::vector<std::string>& keys) {
   }
 }
 
-std::set<std::shared_ptr<storage::StoreFile>> FilesOf(const std::shared_ptr<OpenTable>& table) {
-  std::set<std::shared_ptr<storage::StoreFile>> files;
-  if (!table) return files;
-  for (const auto& region : table->regions) {
-    const std::shared_ptr<const Stores> stores = region->stores();
-    for (const storage::Store& store : *stores)
-      files.insert(store.files.begin(), store.files.end());
-  }
-  return files;
+std::vector<std::shared_ptr<Region>> RegionsOnlyIn(const OpenTable& table,
+                                                   const std::shared_ptr<OpenTable>& other) {
+  std::vector<std::shared_ptr<Region>> only = table.regions;
+  if (!other) return only;
+  std::erase_if(only, [&](const std::shared_ptr<Region>& region) {
+    return other->regions[other->IndexOf(region->info().start_key)] == region;
+  });
+  return only;
 }
 
 }  // namespace
@@ -167,8 +166,7 @@ void SchemaEditor::ModifyTable(const TableDescriptor& descriptor) {
     }
     regions.push_back(std::make_shared<Region>(schema, region->info(), std::move(stores)));
   }
-  // The new regions know nothing of recent timestamps, so let the clock pass those.
-  services_.clock.WaitUntil(services_.clock.last_assigned() + 1);
+  OutwaitTies();
   Replace(old, std::make_shared<OpenTable>(schema, std::move(regions), old->enabled));
 }
 
@@ -209,26 +207,48 @@ void SchemaEditor::TruncateTable(std::string_view name, bool preserve_splits) {
   Replace(old, NewTable(old->schema->descriptor, split_keys));
 }
 
-// The regions of both are idle: flushed, and with no compaction running.
+void SchemaEditor::Split(std::string_view name, std::optional<std::uint64_t> region_id,
+                         std::string key) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  const std::shared_ptr<Region> parent =
+      old->regions[region_id ? old->IndexOfId(*region_id) : old->IndexOf(key)];
+  flusher_.FlushRegion(parent);  // Most of the work, done before writers have to wait.
+  if (key.empty()) key = SplitKeyOf(*parent);
+  CheckSplit(*parent, key);
+
+  const TableFreeze freeze(old);
+  flusher_.FlushRegion(parent);
+  const auto lower = Daughter(*parent, services_.NewRegionId(), parent->info().start_key, key);
+  const auto upper = Daughter(*parent, services_.NewRegionId(), key, parent->info().end_key);
+  std::vector<std::shared_ptr<Region>> regions = old->regions;
+  regions.insert(regions.erase(std::ranges::find(regions, parent)), {lower, upper});
+  OutwaitTies();
+  Replace(old, std::make_shared<OpenTable>(old->schema, std::move(regions), /*enabled=*/true));
+}
+
+// New regions know nothing of recent timestamps, so the clock has to pass those first.
+void SchemaEditor::OutwaitTies() {
+  WriteClock& clock = services_.clock;
+  clock.WaitUntil(std::min(clock.last_assigned(), clock.Now() + kMaxLeadMs) + 1);
+}
+
+// The regions that leave are idle: flushed, and with no compaction running.
 void SchemaEditor::Replace(const std::shared_ptr<OpenTable>& old,
                            const std::shared_ptr<OpenTable>& next) {
   ManifestEdit edit;
   if (old) {
     edit.dropped_tables = {old->schema->id};
-    for (const auto& region : old->regions) edit.dropped_regions.push_back(region->info().id);
+    for (const auto& region : RegionsOnlyIn(*old, next))
+      edit.dropped_regions.push_back(region->info().id);
   }
   if (next) {
     edit.tables = {next->schema->ToRecord(next->enabled)};
-    for (const auto& region : next->regions) {
+    for (const auto& region : RegionsOnlyIn(*next, old)) {
       edit.regions.push_back(region->ToRecord(*region->stores()));
     }
   }
   Record(std::move(edit));
-
-  const auto kept_files = FilesOf(next);
-  for (const auto& file : FilesOf(old)) {
-    if (!kept_files.contains(file)) file->MarkObsolete();
-  }
   catalog_.Replace(old, next);
   if (!next) return;
   for (const auto& region : next->regions) compactor_.Request(region);

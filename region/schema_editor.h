@@ -1,4 +1,4 @@
-// region/schema_editor.h: changes to namespaces and tables. Each is one manifest edit.
+// region/schema_editor.h: changes to namespaces, tables and regions. Each is one manifest edit.
 //
 //   (none) --create--> enabled <--enable, truncate-- disabled --delete--> (none)
 //                         \------------disable-------->/
@@ -34,6 +34,7 @@ class SchemaEditor {
   void EnableTable(std::string_view name);
   void DeleteTable(std::string_view name);
   void TruncateTable(std::string_view name, bool preserve_splits);
+  void Split(std::string_view name, std::optional<std::uint64_t> region_id, std::string key);
 
   // Waits for the change in progress and closes the catalog. Returns the tables that it had.
   std::vector<std::shared_ptr<OpenTable>> Close();
@@ -43,6 +44,7 @@ class SchemaEditor {
   [[nodiscard]] std::shared_ptr<OpenTable> GetDisabled(std::string_view name) const;
   std::shared_ptr<OpenTable> NewTable(const TableDescriptor& descriptor,
                                       const std::vector<std::string>& split_keys);
+  void OutwaitTies();
   void Record(ManifestEdit edit);
   void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);
 

@@ -62,7 +62,7 @@ void Services::Record(ManifestEdit edit) {
   log->ThrowIfFailed();
   edit.high_water = {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
   try {
-    manifest.Append(edit);
+    for (const std::uint64_t number : manifest.Append(edit)) files.MarkObsolete(number);
   } catch (const Error& error) {
     log->Fail(error);
     throw;

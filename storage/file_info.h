@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "storage/time_span.h"
 
@@ -28,6 +29,17 @@ struct FileInfo {
   std::int64_t earliest_put = kLatestTimestamp;
   std::uint64_t min_sequence = ~std::uint64_t{0};
   std::uint64_t max_sequence = 0;
+};
+
+// The rows [start_row, end_row) of a file. An empty bound is open.
+struct FileShare {
+  std::string start_row{};
+  std::string end_row{};
+  std::uint64_t bytes = 0;  // An estimate, unless it is the whole file.
+
+  [[nodiscard]] bool Contains(std::string_view row) const {
+    return row >= start_row && (end_row.empty() || row < end_row);
+  }
 };
 
 }  // namespace hblite::storage

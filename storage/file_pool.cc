@@ -41,12 +41,17 @@ void FilePool::CloseReader(std::uint64_t file_number) {
   by_number_.erase(open);
 }
 
-void FilePool::Discard(std::uint64_t file_number) noexcept {
-  {
-    const std::lock_guard lock(mutex_);
-    CloseReader(file_number);
-  }
-  if (!closed_) folder_.Discard(io::StoreFileName(file_number));
+void FilePool::MarkObsolete(std::uint64_t file_number) {
+  const std::lock_guard lock(mutex_);
+  obsolete_.insert(file_number);
+}
+
+void FilePool::Forget(std::uint64_t file_number) noexcept {
+  std::unique_lock lock(mutex_);
+  CloseReader(file_number);
+  const bool remove = obsolete_.erase(file_number) > 0 && !closed_;
+  lock.unlock();
+  if (remove) folder_.Discard(io::StoreFileName(file_number));
 }
 
 void FilePool::Close() {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "io/folder.h"
 #include "storage/block_cache.h"
@@ -27,8 +28,11 @@ class FilePool {
   // Opens the file unless it is open, closing the least recently used to make room.
   std::shared_ptr<const SstReader> Reader(std::uint64_t file_number, SstIdentity identity);
 
-  // Closes and removes a file that nothing refers to any more.
-  void Discard(std::uint64_t file_number) noexcept;
+  // For a file that the manifest does not list. It stays until its last reader is done.
+  void MarkObsolete(std::uint64_t file_number);
+
+  // For a file that nothing reads any more: closes it, and removes it if it is obsolete.
+  void Forget(std::uint64_t file_number) noexcept;
 
   // From here on the folder may be someone else's: nothing is opened or removed.
   void Close();
@@ -52,6 +56,7 @@ class FilePool {
   std::list<OpenFile> readers_;  // Most recently used first.
   std::unordered_map<std::uint64_t, std::list<OpenFile>::iterator> by_number_;
   std::size_t reader_bytes_ = 0;
+  std::unordered_set<std::uint64_t> obsolete_;
 };
 
 }  // namespace hblite::storage

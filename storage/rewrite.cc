@@ -13,8 +13,8 @@ std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, Visibility
                                                   FilePool& pool, std::uint64_t file_number,
                                                   const std::atomic<bool>* cancelled) {
   rules.earliest_put = kLatestTimestamp;
-  for (const std::shared_ptr<StoreFile>& file : input.files) {
-    rules.earliest_put = std::min(rules.earliest_put, file->info().earliest_put);
+  for (const FilePart& part : input.files) {
+    rules.earliest_put = std::min(rules.earliest_put, part.file->info().earliest_put);
   }
   BlockUse use{.keep_in_cache = false};
   StoreScanner scanner(input.Open({}, rules, std::numeric_limits<std::uint64_t>::max(), use),

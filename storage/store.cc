@@ -54,11 +54,14 @@ Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::u
                 : AtStart(memstore.NewCursor(family, read_point), bounds));
   });
   // Files need no read point: a write is visible before the file that holds it is.
-  for (const std::shared_ptr<StoreFile>& file : files) {
-    if (!MayHoldTimes(file->info().time_span, rules) || !MayHoldRows(file->info(), bounds))
-      continue;
-    add(one_row ? FileCursorOnRow(*file, family, use, bounds.start, row_hash)
-                : AtStart(NewFileCursor(*file, family, use), bounds));
+  for (const FilePart& part : files) {
+    const StoreFile& file = *part.file;
+    if (!MayHoldTimes(file.info().time_span, rules) || !MayHoldRows(file.info(), bounds)) continue;
+    if (!one_row) {
+      add(AtStart(part.Confine(NewFileCursor(file, family, use)), bounds));
+    } else if (part.share.Contains(bounds.start)) {
+      add(FileCursorOnRow(file, family, use, bounds.start, row_hash));
+    }
   }
   return {std::move(cursors), one_row           ? Merger::Order::kOneRow
                               : bounds.reversed ? Merger::Order::kReversed

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "storage/file_cursor.h"
+#include "storage/file_part.h"
 #include "storage/memstore.h"
 #include "storage/merger.h"
-#include "storage/store_file.h"
 #include "storage/visibility.h"
 
 namespace hblite::storage {
@@ -35,7 +35,7 @@ struct RowBounds {
 struct Store {
   std::shared_ptr<Memstore> active;               // Takes writes. Null until the first.
   std::vector<std::shared_ptr<Memstore>> frozen;  // Being flushed.
-  std::vector<std::shared_ptr<StoreFile>> files;  // Oldest first.
+  std::vector<FilePart> files;                    // Oldest first.
   std::uint64_t flushed_sequence = 0;             // The files hold every write up to this.
 
   // Merges the parts that may bear on a read, from its start. The store and `use` must outlive it.

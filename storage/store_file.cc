@@ -8,9 +8,7 @@ namespace hblite::storage {
 
 StoreFile::StoreFile(FilePool& pool, FileInfo info) : pool_(pool), info_(std::move(info)) {}
 
-StoreFile::~StoreFile() {
-  if (obsolete_) pool_.Discard(info_.number);
-}
+StoreFile::~StoreFile() { pool_.Forget(info_.number); }
 
 const Block& StoreFile::TopIndex() const {
   if (has_top_index_.load(std::memory_order_acquire)) return top_index_;

@@ -31,7 +31,7 @@ constexpr std::uint32_t EntryAt(std::uint32_t partition, std::uint32_t place) {
   return partition << 8 | place;
 }
 
-// Thread-safe.
+// Thread-safe. There is one for each file, however many stores share it.
 class StoreFile {
  public:
   StoreFile(FilePool& pool, FileInfo info);
@@ -44,13 +44,9 @@ class StoreFile {
   // From the cache if it is there. If not, `keep` says whether to put it there.
   [[nodiscard]] SharedBytes Read(std::uint32_t entry, bool keep) const;
 
-  // Once the manifest has let go of it, the file is removed when its last reader does.
-  void MarkObsolete() { obsolete_ = true; }
-
  private:
   FilePool& pool_;
   const FileInfo info_;
-  std::atomic<bool> obsolete_ = false;
 
   mutable std::mutex top_index_mutex_;
   mutable std::atomic<bool> has_top_index_ = false;

@@ -24,7 +24,7 @@ StoreFileWriter::StoreFileWriter(FilePool& pool, std::uint64_t file_number,
 
 StoreFileWriter::~StoreFileWriter() {
   sst_.reset();
-  if (info_.cells > 0 && !finished_) pool_.Discard(info_.number);
+  if (info_.cells > 0 && !finished_) pool_.folder().Discard(io::StoreFileName(info_.number));
 }
 
 void StoreFileWriter::Add(const Cell& cell, bool same_row) {

@@ -55,6 +55,15 @@ class Admin {
   [[nodiscard]] std::vector<RegionInfo> GetRegions(std::string_view table) const;
   [[nodiscard]] std::optional<RegionInfo> FindRegion(std::uint64_t region_id) const;
 
+  // Makes `split_key` the start of a new region. The two halves share their parent's files until
+  // compaction rewrites them. Throws kDoNotRetry if a region starts there already.
+  void Split(std::string_view table, std::string_view split_key) const;
+
+  // The same for one region. Without a key it splits in the middle of its largest file, and throws
+  // kDoNotRetry if that is too small to have one.
+  void SplitRegion(std::string_view table, std::uint64_t region_id,
+                   std::string_view split_key = {}) const;
+
   // Writes memstores to store files.
   void Flush(std::string_view table, const StoreSelection& stores = {}) const;
 

@@ -17,7 +17,7 @@ struct StoreMetrics {
   std::uint64_t files = 0;
   std::vector<std::string> file_names{};  // Oldest first.
   std::uint64_t file_bytes = 0;
-  std::uint64_t file_cells = 0;
+  std::uint64_t file_cells = 0;  // Counts all of a file that a split left shared.
 };
 
 struct RegionMetrics {

@@ -1,0 +1,59 @@
+#include "region/split.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hblite/bytes.h"
+
+namespace hblite::region {
+
+std::string SplitKeyOf(const Region& region) {
+  const auto bytes_of = [](const storage::FilePart& part) { return part.share.bytes; };
+  const std::shared_ptr<const Stores> stores = region.stores();
+  std::string key;
+  std::uint64_t largest = 0;
+  for (const storage::Store& store : *stores) {
+    std::uint64_t bytes = 0;
+    for (const storage::FilePart& part : store.files) bytes += bytes_of(part);
+    if (bytes <= largest) continue;
+    std::string middle = std::ranges::max_element(store.files, {}, bytes_of)->MiddleRow();
+    if (middle.empty()) continue;
+    key = std::move(middle);
+    largest = bytes;
+  }
+  return key;
+}
+
+void CheckSplit(const Region& region, std::string_view key) {
+  const RegionInfo& info = region.info();
+  const auto refuse = [&](std::string_view reason) {
+    throw Error(ErrorCode::kDoNotRetry, fmt::format("Region {} of table {} is NOT splittable: {}",
+                                                    info.id, info.table, reason));
+  };
+  if (!Configuration{&region.schema().descriptor.attributes}.Boolean("SPLIT_ENABLED", true)) {
+    refuse("SPLIT_ENABLED is false");
+  }
+  if (key.empty()) refuse("it is too small to have a middle row");
+  CheckRow(key);
+  if (key == info.start_key) refuse("it already starts at " + Bytes::ToStringBinary(key));
+  if (!info.Contains(key)) refuse("it does not hold " + Bytes::ToStringBinary(key));
+}
+
+std::shared_ptr<Region> Daughter(const Region& parent, std::uint64_t id, const std::string& start,
+                                 const std::string& end) {
+  const std::shared_ptr<const Stores> inherited = parent.stores();
+  Stores stores;
+  for (const storage::Store& whole : *inherited) {
+    storage::Store& store = stores.emplace_back();
+    store.flushed_sequence = whole.flushed_sequence;
+    for (const storage::FilePart& part : whole.files) {
+      if (auto own = part.Within(start, end)) store.files.push_back(*std::move(own));
+    }
+  }
+  return std::make_shared<Region>(
+      parent.shared_schema(), RegionInfo{id, parent.info().table, start, end}, std::move(stores));
+}
+
+}  // namespace hblite::region

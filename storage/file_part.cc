@@ -1,0 +1,99 @@
+#include "storage/file_part.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hblite::storage {
+namespace {
+
+// Blocks are numbered through the whole file.
+struct BlockSpan {
+  std::uint64_t first;
+  std::uint64_t last;
+};
+
+// The block where `row` starts or would, or else the last.
+std::uint64_t BlockOf(const StoreFile& file, std::string_view row) {
+  const Cell key = Cell::FirstOn(row);
+  const Block& top = file.TopIndex();
+  const std::uint32_t partition = std::min(top.LowerBound(key), top.runs() - 1);
+  const SharedBytes bytes = file.Read(EntryAt(partition, kIndexPlace), /*keep=*/true);
+  const Block index(bytes.view());
+  return std::uint64_t{partition} * kBlocksPerPartition +
+         std::min(index.LowerBound(key), index.runs() - 1);
+}
+
+BlockSpan BlocksOf(const StoreFile& file, const FileShare& share) {
+  return {BlockOf(file, share.start_row),
+          BlockOf(file, share.end_row.empty() ? file.info().last_row + '\0' : share.end_row)};
+}
+
+class ConfinedCursor final : public Cursor {
+ public:
+  ConfinedCursor(std::unique_ptr<Cursor> inner, const FileShare& share)
+      : Cursor(inner->cell().family), inner_(std::move(inner)), share_(share) {}
+
+  bool Seek(const Cell& key) override {
+    return Admit(inner_->Seek(key.row < share_.start_row ? Cell::FirstOn(share_.start_row) : key));
+  }
+  bool SeekRowBefore(std::string_view row) override {
+    const bool beyond = !share_.end_row.empty() && (row.empty() || row > share_.end_row);
+    return Admit(inner_->SeekRowBefore(beyond ? share_.end_row : row));
+  }
+  bool NextRow() override { return Admit(inner_->NextRow()); }
+  bool PreviousRow() override { return Admit(inner_->PreviousRow()); }
+  bool NextInRow() override { return Follow(inner_->NextInRow()); }
+  bool SeekInRow(const Cell& key) override { return Follow(inner_->SeekInRow(key)); }
+
+ private:
+  bool Follow(bool found) {
+    cell_ = inner_->cell();
+    return found;
+  }
+  bool Admit(bool found) { return Follow(found) && share_.Contains(cell_.row); }
+
+  const std::unique_ptr<Cursor> inner_;
+  const FileShare& share_;
+};
+
+}  // namespace
+
+FilePart FilePart::Whole(std::shared_ptr<StoreFile> file) {
+  const std::uint64_t bytes = file->info().identity.bytes;
+  return {std::move(file), {.bytes = bytes}};
+}
+
+std::optional<FilePart> FilePart::Within(std::string_view start, std::string_view end) const {
+  const FileInfo& info = file->info();
+  FilePart part = *this;
+  if (start > std::max(share.start_row, info.first_row)) part.share.start_row = start;
+  if (!end.empty() && end <= info.last_row && (share.end_row.empty() || end < share.end_row)) {
+    part.share.end_row = end;
+  }
+  const std::string& lowest = std::max(part.share.start_row, info.first_row);
+  if (lowest > info.last_row || !part.share.Contains(lowest)) return std::nullopt;
+
+  const BlockSpan own = BlocksOf(*file, part.share);
+  const std::uint64_t all = BlocksOf(*file, {}).last + 1;
+  part.share.bytes = info.identity.bytes / all * (own.last - own.first + 1);
+  return part;
+}
+
+std::string FilePart::MiddleRow() const {
+  const BlockSpan blocks = BlocksOf(*file, share);
+  if (blocks.first == blocks.last) return {};
+  const std::uint64_t middle = (blocks.first + blocks.last - 1) / 2 + 1;
+  const auto partition = static_cast<std::uint32_t>(middle / kBlocksPerPartition);
+  const SharedBytes bytes =
+      file->Read(EntryAt(partition, middle % kBlocksPerPartition), /*keep=*/false);
+  const std::string_view row = Block(bytes.view()).FirstCellOf(0).row;
+  const bool is_inside = row > std::max(share.start_row, file->info().first_row);
+  return std::string(is_inside && share.Contains(row) ? row : "");
+}
+
+std::unique_ptr<Cursor> FilePart::Confine(std::unique_ptr<Cursor> cursor) const {
+  if (share.start_row.empty() && share.end_row.empty()) return cursor;
+  return std::make_unique<ConfinedCursor>(std::move(cursor), share);
+}
+
+}  // namespace hblite::storage
