@@ -33,9 +33,7 @@ Columns::Family& Columns::Entry(std::string_view family) {
 void Columns::AddFamily(std::string_view family) { Entry(family).qualifiers.clear(); }
 
 void Columns::AddColumn(std::string_view family, std::string_view qualifier) {
-  std::vector<std::string>& qualifiers = Entry(family).qualifiers;
-  const auto at = std::ranges::lower_bound(qualifiers, qualifier);
-  if (at == qualifiers.end() || *at != qualifier) qualifiers.emplace(at, qualifier);
+  Entry(family).qualifiers.emplace(qualifier);
 }
 
 TimeRange Query::TimeRangeOf(std::string_view family) const {

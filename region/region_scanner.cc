@@ -56,16 +56,17 @@ RegionScanner::RegionScanner(const TableSchema& schema, Snapshot snapshot, const
   stores_.reserve(chosen.empty() ? schema.families.size() : chosen.size());
   if (mode.raw) CheckRawColumns(schema, chosen);
   for (const Columns::Family& family : chosen) {
-    OpenStore(schema, schema.IndexOf(family.name), query, family.qualifiers, now);
+    OpenStore(schema, schema.IndexOf(family.name), query,
+              family.qualifiers.empty() ? nullptr : &family.qualifiers, now);
   }
   for (std::size_t i = 0; chosen.empty() && i < schema.families.size(); ++i) {
-    OpenStore(schema, i, query, {}, now);
+    OpenStore(schema, i, query, nullptr, now);
   }
   FindNextRow();
 }
 
 void RegionScanner::OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
-                              std::span<const std::string> qualifiers, std::int64_t now) {
+                              const Qualifiers* qualifiers, std::int64_t now) {
   const FamilyDescriptor& family = schema.descriptor.families[index];
   const storage::VisibilityRules rules{
       .family = &family,

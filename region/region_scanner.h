@@ -51,7 +51,7 @@ class RegionScanner {
 
  private:
   void OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
-                 std::span<const std::string> qualifiers, std::int64_t now);
+                 const Qualifiers* qualifiers, std::int64_t now);
   [[nodiscard]] bool IsEssential(std::string_view family) const {
     return !loads_on_demand_ || filter_->IsFamilyEssential(family);
   }

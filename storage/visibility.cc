@@ -36,7 +36,7 @@ Visibility::Visibility(const VisibilityRules& rules)
 void Visibility::StartRow() {
   markers_.StartRow();
   if (history_) history_->StartRow();
-  wanted_ = 0;
+  if (chooses_columns()) wanted_ = rules_.qualifiers->begin();
   in_column_ = false;
 }
 
@@ -127,7 +127,7 @@ Verdict Visibility::Select(const Cell& cell) {
   if (cell.timestamp < rules_.time_range.min) return {Reason::kOutsideTimeRange, LeaveColumn()};
   if (!chooses_columns()) return kKeep;
   for (; !out_of_columns(); ++wanted_) {
-    const int order = CompareBytes(cell.qualifier, rules_.qualifiers[wanted_]);
+    const int order = CompareBytes(cell.qualifier, *wanted_);
     if (order == 0) return kKeep;
     if (order < 0) return {Reason::kNotSelected, Step::kNextColumn};
   }
@@ -198,22 +198,21 @@ Verdict Visibility::ApplyFilter(const Cell& cell, Step step) {
 // Gives up on the current column, and on the row if no chosen column is left.
 Step Visibility::LeaveColumn() {
   if (!chooses_columns() || history_) return Step::kNextColumn;
-  while (!out_of_columns() && CompareBytes(rules_.qualifiers[wanted_], qualifier_) <= 0) ++wanted_;
+  while (!out_of_columns() && CompareBytes(*wanted_, qualifier_) <= 0) ++wanted_;
   return out_of_columns() ? Step::kNextRow : Step::kNextColumn;
 }
 
 Cell Visibility::NextColumnKey(std::string_view row) const {
   // Family markers lie among the puts of the empty column, and must not be jumped. Under
   // NEW_VERSION_BEHAVIOR, HBase also offers every version of a chosen column.
-  if (qualifier_.empty() ||
-      (chooses_columns() && !out_of_columns() && rules_.qualifiers[wanted_] <= qualifier_)) {
+  if (qualifier_.empty() || (chooses_columns() && !out_of_columns() && *wanted_ <= qualifier_)) {
     return {.row = row,
             .qualifier = qualifier_,
             .timestamp = last_timestamp_,
             .type = static_cast<CellType>(static_cast<int>(last_type_) - 1)};
   }
   if (!chooses_columns() || out_of_columns()) return Cell::LastOn(row, {}, qualifier_);
-  return Cell::FirstOn(row, {}, rules_.qualifiers[wanted_]);
+  return Cell::FirstOn(row, {}, *wanted_);
 }
 
 }  // namespace hblite::storage

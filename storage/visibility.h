@@ -12,7 +12,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -38,7 +37,7 @@ struct VisibilityRules {
 
   // For reads.
   TimeRange time_range{};
-  std::span<const std::string> qualifiers{};  // Sorted. Empty for all.
+  const Qualifiers* qualifiers = nullptr;  // Null for all.
   int max_versions = kAllVersions;
   Filter* filter = nullptr;
 
@@ -111,8 +110,8 @@ class Visibility {
   Verdict ApplyFilter(const Cell& cell, Step step);
   Step LeaveColumn();
 
-  [[nodiscard]] bool chooses_columns() const { return !rules_.qualifiers.empty(); }
-  [[nodiscard]] bool out_of_columns() const { return wanted_ == rules_.qualifiers.size(); }
+  [[nodiscard]] bool chooses_columns() const { return rules_.qualifiers != nullptr; }
+  [[nodiscard]] bool out_of_columns() const { return wanted_ == rules_.qualifiers->end(); }
 
   const VisibilityRules rules_;
   const std::int64_t oldest_unexpired_;
@@ -122,7 +121,7 @@ class Visibility {
 
   Markers markers_;
   std::unique_ptr<VersionHistory> history_;  // Takes their place under NEW_VERSION_BEHAVIOR.
-  std::size_t wanted_ = 0;                   // The next of the chosen columns.
+  Qualifiers::const_iterator wanted_;        // The next of the chosen columns.
   bool in_column_ = false;
   std::string qualifier_;
   Column column_;

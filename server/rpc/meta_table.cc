@@ -191,8 +191,7 @@ bool MetaScanner::Selects(const Cell& cell) const {
   const std::vector<Columns::Family>& families = scan_.columns.families();
   return families.empty() || std::ranges::any_of(families, [&](const Columns::Family& family) {
            return family.name == cell.family &&
-                  (family.qualifiers.empty() ||
-                   std::ranges::binary_search(family.qualifiers, cell.qualifier));
+                  (family.qualifiers.empty() || family.qualifiers.contains(cell.qualifier));
          });
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,12 +17,14 @@ namespace hblite {
 
 inline constexpr int kAllVersions = std::numeric_limits<int>::max();
 
+using Qualifiers = std::set<std::string, std::less<>>;
+
 // The columns that a read asks for. Empty means all.
 class Columns {
  public:
   struct Family {
     std::string name;
-    std::vector<std::string> qualifiers;  // Sorted and distinct. Empty means all.
+    Qualifiers qualifiers;  // Empty means all.
   };
 
   // On one family, the later of these two calls decides.
