@@ -115,6 +115,16 @@ std::optional<RegionInfo> Admin::FindRegion(std::uint64_t region_id) const {
   return region->info();
 }
 
+RegionInfo Admin::LocateRegion(std::string_view table, std::string_view row) const {
+  const auto open = database_->catalog.Get(table);
+  return open->regions[open->IndexOf(row)]->info();
+}
+
+RegionInfo Admin::LocateRegionBefore(std::string_view table, std::string_view row) const {
+  const auto open = database_->catalog.Get(table);
+  return open->regions[open->IndexBefore(row)]->info();
+}
+
 void Admin::Split(std::string_view table, std::string_view split_key) const {
   CheckRow(split_key);
   database_->schema_editor.Split(table, std::nullopt, std::string(split_key));
@@ -123,6 +133,11 @@ void Admin::Split(std::string_view table, std::string_view split_key) const {
 void Admin::SplitRegion(std::string_view table, std::uint64_t region_id,
                         std::string_view split_key) const {
   database_->schema_editor.Split(table, region_id, std::string(split_key));
+}
+
+void Admin::MergeRegions(std::string_view table,
+                         const std::vector<std::uint64_t>& region_ids) const {
+  database_->schema_editor.Merge(table, region_ids);
 }
 
 void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
@@ -146,6 +161,12 @@ std::vector<RegionMetrics> Admin::GetRegionMetrics(std::string_view table) const
   std::vector<RegionMetrics> regions;
   for (const RegionPointer& region : open->regions) regions.push_back(region->metrics());
   return regions;
+}
+
+std::optional<RegionMetrics> Admin::FindRegionMetrics(std::uint64_t region_id) const {
+  const RegionPointer region = database_->catalog.FindRegion(region_id);
+  if (!region) return std::nullopt;
+  return region->metrics();
 }
 
 Metrics Admin::GetMetrics() const { return database_->metrics(); }

@@ -16,7 +16,10 @@ std::string_view StartKeyOf(const std::shared_ptr<Region>& region) {
 
 OpenTable::OpenTable(std::shared_ptr<const TableSchema> schema,
                      std::vector<std::shared_ptr<Region>> regions, bool enabled)
-    : schema(std::move(schema)), regions(std::move(regions)), enabled(enabled) {}
+    : schema(std::move(schema)), regions(std::move(regions)), enabled(enabled) {
+  for (const auto& region : this->regions)
+    index_by_id_.emplace(region->info().id, index_by_id_.size());
+}
 
 std::size_t OpenTable::IndexOf(std::string_view row) const {
   const auto second = regions.begin() + 1;
@@ -30,9 +33,7 @@ std::size_t OpenTable::IndexBefore(std::string_view row) const {
 }
 
 std::size_t OpenTable::IndexOfId(std::uint64_t region_id) const {
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    if (regions[i]->info().id == region_id) return i;
-  }
+  if (const auto at = index_by_id_.find(region_id); at != index_by_id_.end()) return at->second;
   throw Error(ErrorCode::kNotServingRegion,
               fmt::format("Table {} has no region {}", schema->descriptor.name, region_id));
 }

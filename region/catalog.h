@@ -42,6 +42,7 @@ class OpenTable {
   friend class Catalog;
   friend class TableFreeze;
 
+  std::map<std::uint64_t, std::size_t> index_by_id_;
   std::shared_mutex gate_;  // Writers share it; a change holds it alone.
   std::mutex turnstile_;    // Keeps new writers from starving a change that waits for the gate.
   std::atomic<bool> changing_ = false;

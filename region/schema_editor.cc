@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "hblite/bytes.h"
@@ -221,10 +222,35 @@ void SchemaEditor::Split(std::string_view name, std::optional<std::uint64_t> reg
   flusher_.FlushRegion(parent);
   const auto lower = Daughter(*parent, services_.NewRegionId(), parent->info().start_key, key);
   const auto upper = Daughter(*parent, services_.NewRegionId(), key, parent->info().end_key);
-  std::vector<std::shared_ptr<Region>> regions = old->regions;
-  regions.insert(regions.erase(std::ranges::find(regions, parent)), {lower, upper});
+  ReplaceRegions(old, {&parent, 1}, {lower, upper});
+}
+
+void SchemaEditor::Merge(std::string_view name, const std::vector<std::uint64_t>& region_ids) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  std::set<std::size_t> indexes;
+  for (const std::uint64_t id : region_ids) indexes.insert(old->IndexOfId(id));
+  const std::size_t count = region_ids.size();
+  if (count < 2 || indexes.size() != count || *indexes.rbegin() - *indexes.begin() + 1 != count) {
+    throw Error(ErrorCode::kMergeRegion, "A merge needs two or more different, adjacent regions");
+  }
+  const auto parents = std::span(old->regions).subspan(*indexes.begin(), count);
+  CheckMerge(*old->schema);
+  for (const auto& parent : parents) flusher_.FlushRegion(parent);
+
+  const TableFreeze freeze(old);
+  for (const auto& parent : parents) flusher_.FlushRegion(parent);
+  ReplaceRegions(old, parents, {Merged(parents, services_.NewRegionId())});
+}
+
+void SchemaEditor::ReplaceRegions(const std::shared_ptr<OpenTable>& table,
+                                  std::span<const std::shared_ptr<Region>> parents,
+                                  const std::vector<std::shared_ptr<Region>>& heirs) {
+  std::vector<std::shared_ptr<Region>> regions = table->regions;
+  const auto first = std::ranges::find(regions, parents.front());
+  regions.insert(regions.erase(first, first + std::ssize(parents)), heirs.begin(), heirs.end());
   OutwaitTies();
-  Replace(old, std::make_shared<OpenTable>(old->schema, std::move(regions), /*enabled=*/true));
+  Replace(table, std::make_shared<OpenTable>(table->schema, std::move(regions), /*enabled=*/true));
 }
 
 // New regions know nothing of recent timestamps, so the clock has to pass those first.

@@ -8,6 +8,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +37,7 @@ class SchemaEditor {
   void DeleteTable(std::string_view name);
   void TruncateTable(std::string_view name, bool preserve_splits);
   void Split(std::string_view name, std::optional<std::uint64_t> region_id, std::string key);
+  void Merge(std::string_view name, const std::vector<std::uint64_t>& region_ids);
 
   // Waits for the change in progress and closes the catalog. Returns the tables that it had.
   std::vector<std::shared_ptr<OpenTable>> Close();
@@ -44,6 +47,9 @@ class SchemaEditor {
   [[nodiscard]] std::shared_ptr<OpenTable> GetDisabled(std::string_view name) const;
   std::shared_ptr<OpenTable> NewTable(const TableDescriptor& descriptor,
                                       const std::vector<std::string>& split_keys);
+  void ReplaceRegions(const std::shared_ptr<OpenTable>& table,
+                      std::span<const std::shared_ptr<Region>> parents,
+                      const std::vector<std::shared_ptr<Region>>& heirs);
   void OutwaitTies();
   void Record(ManifestEdit edit);
   void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);

@@ -56,4 +56,30 @@ std::shared_ptr<Region> Daughter(const Region& parent, std::uint64_t id, const s
       parent.shared_schema(), RegionInfo{id, parent.info().table, start, end}, std::move(stores));
 }
 
+void CheckMerge(const TableSchema& schema) {
+  if (Configuration{&schema.descriptor.attributes}.Boolean("MERGE_ENABLED", true)) return;
+  throw Error(ErrorCode::kMergeRegion,
+              "MERGE_ENABLED is false for table " + schema.descriptor.name);
+}
+
+std::shared_ptr<Region> Merged(std::span<const std::shared_ptr<Region>> parents, std::uint64_t id) {
+  const Region& first = *parents.front();
+  Stores stores(first.schema().families.size());
+  for (const std::shared_ptr<Region>& parent : parents) {
+    const std::shared_ptr<const Stores> inherited = parent->stores();
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+      const storage::Store& part = (*inherited)[i];
+      stores[i].flushed_sequence = std::max(stores[i].flushed_sequence, part.flushed_sequence);
+      stores[i].files.insert(stores[i].files.end(), part.files.begin(), part.files.end());
+    }
+  }
+  for (storage::Store& store : stores) {
+    std::ranges::stable_sort(store.files, {}, [](const storage::FilePart& part) {
+      return part.file->info().max_sequence;
+    });
+  }
+  RegionInfo info{id, first.info().table, first.info().start_key, parents.back()->info().end_key};
+  return std::make_shared<Region>(first.shared_schema(), std::move(info), std::move(stores));
+}
+
 }  // namespace hblite::region

@@ -18,6 +18,8 @@ JavaClass JavaClassOf(ErrorCode code) {
       return {"org.apache.hadoop.hbase.NotServingRegionException", false};
     case ErrorCode::kRegionTooBusy:
       return {"org.apache.hadoop.hbase.RegionTooBusyException", false};
+    case ErrorCode::kMergeRegion:
+      return {"org.apache.hadoop.hbase.exceptions.MergeRegionException"};
     case ErrorCode::kTableExists:
       return {"org.apache.hadoop.hbase.TableExistsException"};
     case ErrorCode::kTableNotFound:

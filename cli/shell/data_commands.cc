@@ -126,16 +126,8 @@ void DeleteVersions(Session& session, Arguments& arguments) {
 }
 
 void AddColumns(const std::vector<Argument>& names, Query& query) {
-  std::vector<Column> columns(names.size());
-  std::ranges::transform(names, columns.begin(), ParseColumn);
-
-  // Adding is cheapest in order. Whole families keep their places, as the later mention decides.
-  for (auto run = columns.begin(); run != columns.end();) {
-    const auto family = std::find_if(run, columns.end(), [](auto& c) { return !c.qualifier; });
-    std::ranges::sort(run, family, {}, [](const Column& c) { return *c.qualifier; });
-    run = family == columns.end() ? family : family + 1;
-  }
-  for (const Column& column : columns) {
+  for (const Argument& name : names) {
+    const Column column = ParseColumn(name);
     if (column.qualifier) {
       query.columns.AddColumn(column.family, *column.qualifier);
     } else {

@@ -20,6 +20,7 @@ std::ostream& operator<<(std::ostream& out, ErrorCode code) {
     HBLITE_NAME(WrongRegion);
     HBLITE_NAME(NotServingRegion);
     HBLITE_NAME(RegionTooBusy);
+    HBLITE_NAME(MergeRegion);
     HBLITE_NAME(TableExists);
     HBLITE_NAME(TableNotFound);
     HBLITE_NAME(TableNotEnabled);

@@ -55,6 +55,10 @@ class Admin {
   [[nodiscard]] std::vector<RegionInfo> GetRegions(std::string_view table) const;
   [[nodiscard]] std::optional<RegionInfo> FindRegion(std::uint64_t region_id) const;
 
+  // The region that holds `row`; and the one that holds the keys just below it, or the last.
+  [[nodiscard]] RegionInfo LocateRegion(std::string_view table, std::string_view row) const;
+  [[nodiscard]] RegionInfo LocateRegionBefore(std::string_view table, std::string_view row) const;
+
   // Makes `split_key` the start of a new region. The two halves share their parent's files until
   // compaction rewrites them. Throws kDoNotRetry if a region starts there already.
   void Split(std::string_view table, std::string_view split_key) const;
@@ -63,6 +67,9 @@ class Admin {
   // kDoNotRetry if that is too small to have one.
   void SplitRegion(std::string_view table, std::uint64_t region_id,
                    std::string_view split_key = {}) const;
+
+  // Joins two or more neighbouring regions, again copying nothing. Throws kMergeRegion otherwise.
+  void MergeRegions(std::string_view table, const std::vector<std::uint64_t>& region_ids) const;
 
   // Writes memstores to store files.
   void Flush(std::string_view table, const StoreSelection& stores = {}) const;
@@ -74,6 +81,7 @@ class Admin {
   void MajorCompact(std::string_view table, const StoreSelection& stores = {}) const;
 
   [[nodiscard]] std::vector<RegionMetrics> GetRegionMetrics(std::string_view table) const;
+  [[nodiscard]] std::optional<RegionMetrics> FindRegionMetrics(std::uint64_t region_id) const;
   [[nodiscard]] Metrics GetMetrics() const;
 
  private:

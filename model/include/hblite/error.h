@@ -17,6 +17,7 @@ enum class ErrorCode {
   kWrongRegion,
   kNotServingRegion,
   kRegionTooBusy,
+  kMergeRegion,
   kTableExists,
   kTableNotFound,
   kTableNotEnabled,
