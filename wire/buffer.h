@@ -33,6 +33,11 @@ char* StoreBigEndian(char* to, Integer value) {
   return to + sizeof value;
 }
 
+// Returns the end of what it wrote. GCC 12 makes a loop over bytes of std::ranges::copy.
+inline char* StoreBytes(char* to, std::string_view bytes) {
+  return std::copy(bytes.begin(), bytes.end(), to);
+}
+
 // Unlike a string, it does not zero the room that it grows by.
 class Buffer {
  public:
@@ -53,7 +58,7 @@ class Buffer {
     return bytes_.get() + (size_ - count);
   }
 
-  void Append(std::string_view bytes) { std::ranges::copy(bytes, Extend(bytes.size())); }
+  void Append(std::string_view bytes) { StoreBytes(Extend(bytes.size()), bytes); }
 
   template <std::integral Integer>
   void AppendBigEndian(Integer value) {

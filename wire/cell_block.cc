@@ -24,8 +24,6 @@ CellType ToCellType(std::uint8_t code) {
   }
 }
 
-char* Store(char* to, std::string_view bytes) { return std::ranges::copy(bytes, to).out; }
-
 }  // namespace
 
 Cell CellBlockReader::Next() {
@@ -64,10 +62,10 @@ void AppendCells(const Row& row, CellCodec codec, Buffer& block) {
     to = StoreBigEndian(
         to, static_cast<std::uint32_t>(cell.serialized_bytes() - 8 - cell.value.size()));
     to = StoreBigEndian(to, static_cast<std::uint32_t>(cell.value.size()));
-    to = Store(StoreBigEndian(to, static_cast<std::uint16_t>(cell.row.size())), cell.row);
-    to = Store(StoreBigEndian(to, static_cast<std::uint8_t>(cell.family.size())), cell.family);
-    to = StoreBigEndian(Store(to, cell.qualifier), cell.timestamp);
-    to = Store(StoreBigEndian(to, static_cast<std::uint8_t>(cell.type)), cell.value);
+    to = StoreBytes(StoreBigEndian(to, static_cast<std::uint16_t>(cell.row.size())), cell.row);
+    to = StoreBytes(StoreBigEndian(to, static_cast<std::uint8_t>(cell.family.size())), cell.family);
+    to = StoreBigEndian(StoreBytes(to, cell.qualifier), cell.timestamp);
+    to = StoreBytes(StoreBigEndian(to, static_cast<std::uint8_t>(cell.type)), cell.value);
     if (tagged) {
       to = StoreBigEndian<std::uint16_t>(to, kTtlTagBytes);
       to = StoreBigEndian<std::uint16_t>(to, kTtlTagBytes - 2);

@@ -7,7 +7,7 @@
 namespace hblite::net {
 namespace {
 
-constexpr std::chrono::milliseconds kTick{1};
+constexpr std::chrono::milliseconds kTick{2};  // Each costs a wake-up, while calls keep coming.
 constexpr std::size_t kMaxThreads = 256;
 
 thread_local Dispatcher* current_dispatcher = nullptr;
