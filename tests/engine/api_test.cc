@@ -435,6 +435,26 @@ TEST_F(Store, AScanKeepsItsFilesThroughACompactionAndThenFreesThem) {
   EXPECT_EQ(std::ranges::count_if(disk_->Contents(), is_store_file), 1);
 }
 
+TEST_F(Store, ASplitCopiesNothingAndItsFileLastsUntilBothHalvesAreCompacted) {
+  EXPECT_ERROR(admin().SplitRegion("t", admin().GetRegions("t")[0].id), kDoNotRetry);
+  for (int i = 0; i < 1000; ++i) Write(i);
+  Reopen();
+  const std::uint64_t parent = admin().GetRegions("t")[0].id;
+  admin().SplitRegion("t", parent);
+  EXPECT_LT(DiskBytes(), 1'100'000U);
+  EXPECT_ERROR(table().ScanRegion(parent, Scan()), kNotServingRegion);
+  const std::vector<RegionInfo> halves = admin().GetRegions("t");
+  EXPECT_NEAR(std::stoi(halves.at(1).start_key), 500, 20);
+
+  admin().MajorCompact("t", {.region_id = halves[0].id});
+  Reopen();
+  EXPECT_GT(DiskBytes(), 1'400'000U);
+  EXPECT_EQ(CountRows(), 1000);
+  admin().MajorCompact("t", {.region_id = halves[1].id});
+  EXPECT_LT(DiskBytes(), 1'100'000U);
+  EXPECT_EQ(CountRows(), 1000);
+}
+
 TEST_F(Store, AnIdleTableDoesNotKeepOldLogs) {
   options_.manual_maintenance = false;
   options_.configuration = {{"hbase.regionserver.hlog.blocksize", "100000"},

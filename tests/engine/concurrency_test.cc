@@ -251,6 +251,35 @@ TEST_F(Threads, AlteringATableLosesNoIncrement) {
   EXPECT_EQ(NumberOf(table_.Get(Get("n"))), kThreads * 1000);
 }
 
+TEST_F(Threads, SplitsGoUnnoticedByReadersAndWriters) {
+  constexpr int kRows = 40;
+  const auto key = [](int row) { return std::to_string(300 + row); };
+  for (int row = 0; row < kRows; ++row) table_.Put(Pair(key(row), 0));
+  std::atomic<int> splits = 0;
+  const auto write = [&](int thread) {
+    for (int round = 1; splits < 12 && !HasFailure(); ++round) {
+      for (int row = thread; row < kRows; row += kThreads) {
+        Increment increment = Increment(key(row)).Add("f", "q", 1).Add("g", "q", 1);
+        ASSERT_EQ(NumberOf(table_.Increment(increment.WithDurability(Durability(row % 5)))), round);
+      }
+    }
+  };
+  const auto scan = [&](bool reversed) {
+    int seen = 0;
+    for (const Row& row : table_.Scan(Scan().Reversed(reversed))) {
+      NumberOf(row);
+      ASSERT_EQ(row.key(), key(reversed ? kRows - ++seen : seen++));
+      std::this_thread::yield();
+    }
+    EXPECT_EQ(seen, kRows);
+  };
+  const auto split = [&] {
+    if (splits < kRows) admin_.Split("t", key(splits++ * 17 % kRows));
+  };
+  Race(write, {split, [&] { scan(false); }, [&] { scan(true); }, Maintenance()});
+  EXPECT_GE(admin_.GetRegions("t").size(), 14U);
+}
+
 TEST_F(Threads, CloseKeepsEveryWriteThatReturned) {
   for (int round = 0; round < 20; ++round) {
     std::int64_t written[kThreads] = {};

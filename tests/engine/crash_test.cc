@@ -209,6 +209,16 @@ TEST_F(Disk, SkipWalSurvivesOnlyOnceFlushed) {
   EXPECT_EQ(KeysAfter(Crash::kLoseAll), "ab");
 }
 
+TEST_F(Disk, AQuietStoreIsFlushedEachHour) {
+  for (const std::string_view keys : {"a", "ab"}) {
+    Write(keys.substr(keys.size() - 1), Durability::kSkipWal);
+    scheduler_->RunFor(59min);
+    EXPECT_NE(KeysAfter(Crash::kKill), keys);
+    scheduler_->RunFor(1min);
+    EXPECT_EQ(KeysAfter(Crash::kLoseAll), keys);
+  }
+}
+
 TEST_F(Disk, AMutationOverridesItsTable) {
   TableDescriptor table = db_.admin().DescribeTable("t");
   table.durability = Durability::kSkipWal;

@@ -30,6 +30,7 @@ class Generator {
   std::vector<std::string> NewSplits();
 
   const std::string& AnyRow() { return random_.Pick(rows_); }
+  std::string NewBound();
   Put NewPut(const std::string& row);
   Delete NewDelete(const std::string& row);
   Mutation NewMutation(const std::string& row);
@@ -42,7 +43,6 @@ class Generator {
   std::vector<std::string> NewKeys(int count, std::size_t min_bytes);
   const std::string& AnyFamily() { return random_.Pick(families_); }
   const std::string& AnyQualifier() { return random_.Pick(qualifiers_); }
-  std::string NewBound();
   std::string NewValue();
   std::int64_t NewTimestamp();
   std::int64_t NewTimestampOrLatest();

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 
 #include "tests/engine/fakes.h"
 #include "tests/engine/generator.h"
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t kMinFilesToCompact = 3;
 constexpr std::size_t kMaxFilesToCompact = 4;
 constexpr std::size_t kMaxFiles = 12;  // From 16 on, the policy weighs selections differently.
+constexpr std::size_t kMaxStores = 12;
 
 struct Plan {
   Shape shape;
@@ -28,6 +30,7 @@ struct Plan {
 struct Coverage {
   std::uint64_t cells_read = 0;
   std::uint64_t partial_compactions = 0;
+  std::uint64_t splits = 0;
   std::uint64_t largest_file_bytes = 0;
 };
 
@@ -68,6 +71,7 @@ class Round {
       MakeRoom();
     }
     Compact(true, {});
+    if (plan_.preloaded_puts > 0 && random_.OneIn(2)) Split();
     for (int i = 0; i < plan_.operations && !testing::Test::HasFailure(); ++i) {
       const int choice = random_.Between(0, 99);
       if (choice < 50) {
@@ -89,13 +93,10 @@ class Round {
   }
 
  private:
-  struct File {
-    int id;
-    std::uint64_t cells;
-    std::uint64_t bytes = 0;  // Only the engine knows these; CheckStores takes them from it.
-  };
+  using File = TableModel::File;
   struct Store : TableModel::Store {
     std::vector<File> files{};  // Oldest first.
+    bool inherited = false;     // Then the sizes of its files are unknown.
   };
 
   [[nodiscard]] Table table() const { return db_->table("t"); }
@@ -225,6 +226,7 @@ class Round {
     if (random_.OneIn(4)) selection.region_id = random_.Pick(stores_).region.id;
     if (random_.OneIn(4)) selection.families = {random_.Pick(stores_).family};
     const int choice = random_.Between(0, 39);
+    if (choice < 3 && stores_.size() < kMaxStores) return Split();
     if (choice < 28) return Flush(selection);
     if (choice < 35) return Compact(choice >= 33, selection);
     if (choice < 39) return Reopen(choice >= 37);
@@ -248,17 +250,48 @@ class Round {
     NoteFlush(selection);
   }
 
-  void NoteFlush(const StoreSelection& selection) {
+  void MergeMemstores(const StoreSelection& selection) {
     for (Store* store : Select(selection)) {
-      const std::size_t cells = model_.Merge(*store, {TableModel::kMemstore}, ++last_file_, false);
-      if (cells > 0) store->files.push_back({last_file_, cells});
+      const File output = model_.Merge(*store, std::array{File()}, false);
+      if (output.cells > 0) store->files.push_back(output);
     }
+  }
+
+  void NoteFlush(const StoreSelection& selection) {
+    MergeMemstores(selection);
     CheckStores();
     const auto crowded = [](const Store& store) { return store.files.size() >= kMaxFiles; };
     if (std::ranges::any_of(stores_, crowded)) Compact(false, {});
   }
 
+  void Split() {
+    const RegionInfo parent = random_.Pick(stores_).region;
+    const std::string key = random_.OneIn(2) ? generate_.NewBound() : "";
+    const auto error = CodeOf([&] { db_->admin().SplitRegion("t", parent.id, key); });
+    if (!key.empty()) {
+      ASSERT_EQ(!error, parent.Contains(key) && key != parent.start_key);
+    }
+    if (error) return Flush({.region_id = parent.id});
+    ++coverage_.splits;
+    MergeMemstores({.region_id = parent.id});
+    const std::vector<Store> before = std::exchange(stores_, {});
+    for (const RegionInfo& region : db_->admin().GetRegions("t")) {
+      for (Store store : before) {
+        if (!store.region.Contains(region.start_key)) continue;
+        store.inherited |= store.region.id != region.id;
+        store.region = region;
+        std::erase_if(store.files, [&](const File& file) {
+          return file.last_row < region.start_key ||
+                 (!region.end_key.empty() && file.first_row >= region.end_key);
+        });
+        stores_.push_back(store);
+      }
+    }
+    NoteFlush({.region_id = parent.id});
+  }
+
   void Compact(bool major, const StoreSelection& selection) {
+    major = major || std::ranges::any_of(Select(selection), &Store::inherited);
     (db_->admin().*(major ? &Admin::MajorCompact : &Admin::Compact))("t", selection);
     for (Store* store : Select(selection)) {
       std::vector<File>& files = store->files;
@@ -270,13 +303,13 @@ class Round {
       for (auto at = first; files.end() - at >= count; ++at) {
         if (BytesOf({at, at + count}) < BytesOf({first, first + count})) first = at;
       }
-      std::set<int> inputs;
-      for (const File& file : std::span(first, first + count)) inputs.insert(file.id);
+
       const bool all = count == std::ssize(files);
       coverage_.partial_compactions += all ? 0 : 1;
-      const std::size_t cells = model_.Merge(*store, inputs, ++last_file_, all);
+      const File output = model_.Merge(*store, {first, first + count}, all);
       first = files.erase(first, first + count);
-      if (cells > 0) files.insert(first, {last_file_, cells});
+      if (output.cells > 0) files.insert(first, output);
+      store->inherited = false;
     }
     CheckStores();
   }
@@ -302,11 +335,12 @@ class Round {
     auto store = stores_.begin();
     for (const RegionMetrics& region : db_->admin().GetRegionMetrics("t")) {
       for (const StoreMetrics& actual : region.stores) {
+        const bool inherited = store->inherited;
         std::vector<File>& files = store++->files;
         std::uint64_t cells = 0;
         for (File& file : files) {
           cells += file.cells;
-          if (file.bytes == 0) file.bytes = actual.file_bytes - BytesOf(files);
+          if (file.bytes == 0 && !inherited) file.bytes = actual.file_bytes - BytesOf(files);
           coverage_.largest_file_bytes = std::max(coverage_.largest_file_bytes, file.bytes);
         }
         ASSERT_EQ(actual.files, files.size());
@@ -321,7 +355,7 @@ class Round {
   TableModel model_;
   Generator generate_;
   std::vector<Store> stores_;
-  int last_file_ = TableModel::kMemstore;
+
   std::shared_ptr<FakeClock> clock_ = std::make_shared<FakeClock>(1'000'000);
   std::shared_ptr<SimulatedDisk> disk_ = std::make_shared<SimulatedDisk>();
   std::optional<Connection> db_;
@@ -334,6 +368,7 @@ Coverage RunRounds(int rounds, const Plan& plan) {
     Round(Seed(i), plan, coverage).Run();
   }
   EXPECT_GT(coverage.cells_read, static_cast<std::uint64_t>(rounds * plan.operations));
+  EXPECT_GE(coverage.splits, static_cast<std::uint64_t>(rounds / 10));
   return coverage;
 }
 
@@ -366,7 +401,7 @@ TEST(Model, LongKeys) {
 TEST(Model, ManyRowsOverflowTheCache) {
   const Shape shape{
       .rows = 5000, .qualifiers = 5, .key_bytes = 12, .cells_per_put = 4, .value_bytes = 2000};
-  // An index partition covers about 2 MiB.
+  // That is several index partitions.
   EXPECT_GT(RunRounds(4, {shape, 20'000, 1500, 4 * kMiB}).largest_file_bytes, 2 * kMiB);
 }
 

@@ -74,6 +74,8 @@ class Session {
       admin.DeleteTable(table_);
     } else if (verb == "truncate") {
       admin.TruncateTable(table_, line.TakeFlag("preserve-splits"));
+    } else if (verb == "split") {
+      admin.Split(table_, line.TakeBytes());
     } else if (verb == "flush") {
       admin.Flush(table_, {.families = ParseList(line.TakeOption("families"))});
     } else if (verb == "compact") {

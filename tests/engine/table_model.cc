@@ -275,30 +275,28 @@ void TableModel::Insert(const Cell& cell) {
   }
 }
 
-std::size_t TableModel::Merge(const Store& store, const std::set<int>& inputs, int output,
-                              bool major) {
-  std::vector<std::vector<Stored>*> rows;
-  std::int64_t earliest_put = kLatestTimestamp;
+TableModel::File TableModel::Merge(const Store& store, std::span<const File> inputs, bool major) {
+  std::optional<std::int64_t> earliest_put;
+  if (major && !inputs.empty()) {
+    earliest_put = std::ranges::min_element(inputs, {}, &File::earliest_put)->earliest_put;
+  }
+  File output{.id = ++last_file_};
   for (auto& [row, families] : rows_) {
     if (!store.region.Contains(row)) continue;
-    for (const auto& [cell, file] : *rows.emplace_back(&families[store.family])) {
-      if (!inputs.contains(file) || cell.is_marker()) continue;
-      earliest_put = std::min(earliest_put, cell.timestamp);
-    }
-  }
-  std::size_t kept = 0;
-  for (std::vector<Stored>* cells : rows) {
     Judge judge(*std::ranges::find(schema.families, store.family, &FamilyDescriptor::name), now);
-    for (const Stored& stored : std::exchange(*cells, {})) {
-      if (!inputs.contains(stored.file)) {
-        cells->push_back(stored);
-      } else if (judge.Keeps(stored.cell, major ? std::optional(earliest_put) : std::nullopt)) {
-        cells->push_back({stored.cell, output});
-        ++kept;
+    std::vector<Stored>& cells = families[store.family];
+    for (const auto& [cell, file] : std::exchange(cells, {})) {
+      if (std::ranges::find(inputs, file, &File::id) == inputs.end()) {
+        cells.push_back({cell, file});
+      } else if (judge.Keeps(cell, earliest_put)) {
+        cells.push_back({cell, output.id});
+        if (output.cells++ == 0) output.first_row = row;
+        output.last_row = row;
+        if (!cell.is_marker()) output.earliest_put = std::min(output.earliest_put, cell.timestamp);
       }
     }
   }
-  return kept;
+  return output;
 }
 
 }  // namespace hblite::test

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +20,15 @@ class TableModel {
     RegionInfo region;
     std::string family;
   };
-  static constexpr int kMemstore = 0;
+  // By default, the memstore. After a split, several stores may hold one file.
+  struct File {
+    int id = 0;
+    std::uint64_t cells = 0;
+    std::int64_t earliest_put = kLatestTimestamp;
+    std::string_view first_row{};
+    std::string_view last_row{};
+    std::uint64_t bytes = 0;  // For the caller to fill in, as only the engine knows.
+  };
 
   // The families must be sorted.
   TableDescriptor schema;
@@ -39,13 +46,13 @@ class TableModel {
   std::optional<std::vector<Cell>> WriteIf(const Condition& condition,
                                            std::span<const Mutation> group);
 
-  // Merges `inputs` into the file `output`, as a flush or compaction. Returns the cells kept.
-  std::size_t Merge(const Store& store, const std::set<int>& inputs, int output, bool major);
+  // Merges the store's cells in `inputs` into a new file, as a flush or compaction does.
+  File Merge(const Store& store, std::span<const File> inputs, bool major);
 
  private:
   struct Stored {
     Cell cell;
-    int file = kMemstore;
+    int file = 0;
   };
 
   std::vector<Cell> Write(std::span<const Mutation> group, std::int64_t put_time);
@@ -57,6 +64,7 @@ class TableModel {
   std::map<std::string, std::map<std::string, std::vector<Stored>>> rows_;  // By row and family.
   CellList bytes_;
   std::uint64_t sequence_ = 0;
+  int last_file_ = 0;
 };
 
 }  // namespace hblite::test

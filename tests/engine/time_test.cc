@@ -51,9 +51,12 @@ class Time : public testing::Test {
     if (how == 1) db_->admin().MajorCompact("t");
     if (how == 2) clock_->SetWall(clock_->WallMillis() - 50);
     if (how == 3) clock_->SetWall(clock_->WallMillis() + 60);
-    if (how < 4) return;
+    if (how == 4 && db_->admin().GetRegions("t").size() < 20) {
+      db_->admin().Split("t", db_->admin().GetRegions("t").back().start_key + 'a');
+    }
+    if (how < 5) return;
     scheduler_->RunFor(1s);
-    const auto next = how == 4 ? disk_ : disk_->After(SimulatedDisk::Crash::kLoseAll);
+    const auto next = how == 5 ? disk_ : disk_->After(SimulatedDisk::Crash::kLoseAll);
     db_.reset();
     disk_ = next;
     Open();
@@ -144,7 +147,7 @@ TEST_P(EitherClock, CallsOnOneRowTakeEffectInOrder) {
     if (call == 'D') table().Delete(Delete("r"));
     if (call == 'D') expected.clear();
     if (call == 'f') db_->admin().Flush("t");
-    if (call == '!') Disturb(random.Between(0, 5));
+    if (call == '!') Disturb(random.Between(0, 6));
     scheduler_->RunFor();
     std::map<std::string, std::int64_t> found;
     for (const Cell& cell : table().Get(Get("r"))) {

@@ -63,6 +63,9 @@ Workload::View Workload::Read(const Connection& db) {
     const bool enabled = admin.IsTableEnabled(table);
     std::string& description = view.state[table] = enabled ? "enabled " : "disabled ";
     for (const auto& family : admin.DescribeTable(table).families) description += family.name;
+    for (const RegionInfo& region : admin.GetRegions(table)) {
+      if (!region.start_key.empty()) view.state["@" + region.start_key] = table;
+    }
     if (!enabled) continue;
     for (const Row& row : db.table(table).Scan()) {
       if (row.key().ends_with(kUnlogged)) {
@@ -141,6 +144,7 @@ void Workload::Step() {
         .name = "t",
         .families = {{.name = "f"}, {.name = "g", .compression = Compression::kSnappy}}};
     state_["t"] = "enabled fg";
+    state_["@r3"] = "t";
     return Commit(kFsyncWal, [&] { db_->admin().CreateTable(table, {"r3"}); });
   }
   const int choice = random_.Between(0, 99);
@@ -149,6 +153,7 @@ void Workload::Step() {
   if (choice < 66) return WriteUnlogged();
   if (choice < 76) return ChangeSideTable();
   if (choice < 79) return ChangeNamespace();
+  if (choice < 81) return Split();
   if (choice < 97) return Maintain();
   if (choice < 98) Close();
   Restart(random_.Pick({Crash::kKill, Crash::kKill, Crash::kTear, Crash::kScramble}));
@@ -244,6 +249,12 @@ void Workload::ChangeNamespace() {
     const Attributes configuration = {{"version", version}, {"padding", std::string(padding, 'x')}};
     Commit(kFsyncWal, [&] { db_->admin().ModifyNamespace({"default", configuration}); });
   }
+}
+
+void Workload::Split() {
+  const std::string key = random_.Pick({"r1", "r2", "r5", "s"});
+  if (state_.emplace("@" + key, "t").second)
+    Commit(kFsyncWal, [&] { db_->admin().Split("t", key); });
 }
 
 void Workload::Maintain() {

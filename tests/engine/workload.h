@@ -41,7 +41,8 @@ class Workload {
 
  private:
   // "table" maps to its state and families, and "table/row/family:qualifier" to the value.
-  // ":" maps to the default namespace's version, once it has one.
+  // ":" maps to the default namespace's version, once it has one, and "@key" to the table split
+  // there.
   using State = std::map<std::string, std::string>;
   using UnloggedRows = std::map<std::string, std::int64_t>;
   struct View {
@@ -59,6 +60,7 @@ class Workload {
   void WriteUnlogged();
   void ChangeSideTable();
   void ChangeNamespace();
+  void Split();
   void Maintain();
   void AddToTotals();
   void Close();
