@@ -1,5 +1,6 @@
 #include "hblite/connection.h"
 
+#include <filesystem>
 #include <utility>
 
 #include "region/database.h"
@@ -7,7 +8,13 @@
 namespace hblite {
 
 Connection Connection::Open(const std::string& folder, Options options) {
-  return Connection(std::make_shared<region::Database>(folder, std::move(options)));
+  // The app may change its working directory while the store is open.
+  std::error_code error;
+  const std::string path =
+      options.file_system ? folder : std::filesystem::absolute(folder, error).string();
+  if (error)
+    throw Error(ErrorCode::kIllegalArgument, "Cannot open '" + folder + "': " + error.message());
+  return Connection(std::make_shared<region::Database>(path, std::move(options)));
 }
 
 Connection Connection::OpenInMemory(Options options, std::uint64_t capacity_bytes) {

@@ -13,7 +13,7 @@ Database::Database(const std::string& folder, Options options)
       compactor(services),
       flusher(services, log_keeper, compactor),
       schema_editor(services, catalog, flusher, compactor) {
-  // A store that is only ever open for a moment would otherwise gain a file each time, for ever.
+  // The last close may have cut compactions short, and recovery may have added files.
   for (const auto& table : catalog.tables()) {
     for (const auto& region : table->regions) compactor.Request(region);
   }
@@ -23,6 +23,7 @@ void Database::Close() {
   const std::lock_guard lock(close_mutex_);
   if (!services.folder_lock) return;
   const OnExit release([&] { services.Release(); });
+  CompactOverfullStores();
   const std::vector<std::shared_ptr<OpenTable>> tables = schema_editor.Close();
   services.tasks.Stop();
   // Synced first, so that if a flush fails, recovery still finds every logged write.
@@ -33,6 +34,18 @@ void Database::Close() {
     }
   }
   log_keeper.DropAll();
+}
+
+// A store that is only ever open for a moment would otherwise gain a file each time, for ever.
+void Database::CompactOverfullStores() {
+  if (services.settings.manual_maintenance) return;
+  try {
+    for (const auto& table : catalog.tables()) {
+      for (const auto& region : table->regions) compactor.Unblock(*region);
+    }
+  } catch (const Error& error) {
+    services.options.warn(std::string("A compaction on closing failed: ") + error.what());
+  }
 }
 
 Metrics Database::metrics() {

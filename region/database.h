@@ -35,6 +35,8 @@ class Database {
   SchemaEditor schema_editor;
 
  private:
+  void CompactOverfullStores();
+
   std::mutex close_mutex_;
 };
 

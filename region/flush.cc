@@ -19,6 +19,7 @@ Flush::Flush(Services& services, Region& region, const StoreSet& chosen)
     if (all || std::ranges::find(chosen, i) != chosen.end()) frozen_bytes_ += region.Freeze(i);
   }
   region.has_unlogged_edits = false;
+  region.tie_guard.ForgetBefore(services.clock.Now());
 
   const std::shared_ptr<const Stores> after = region.stores();
   for (std::size_t i = 0; i < after->size(); ++i) {

@@ -39,6 +39,10 @@ struct TieGuard::Table {
 TieGuard::TieGuard() = default;
 TieGuard::~TieGuard() = default;
 
+void TieGuard::ForgetBefore(std::int64_t now) {
+  if (table_) table_->ForgetBefore(now);
+}
+
 TieGuard::Call::Call(TieGuard& guard, std::int64_t now, bool frozen, bool has_waited)
     : guard_(guard),
       now_(now),

@@ -23,6 +23,9 @@ class TieGuard {
   TieGuard();
   ~TieGuard();
 
+  // Frees the memory of what can no longer tie.
+  void ForgetBefore(std::int64_t now);
+
  private:
   // For a column; or for a family in a row, where `version` counts only those ahead of the clock.
   struct Recent {

@@ -24,8 +24,11 @@ std::shared_ptr<const SstReader> FilePool::Reader(std::uint64_t file_number, Sst
   lock.lock();
   CloseReader(file_number);  // Another thread may have opened it meanwhile.
   reader_bytes_ += reader->memory_bytes();
+  // With fewer, a scan of a full store would open a file again for each block.
+  constexpr std::size_t kReadersForOneMerge = 20;
   while (!readers_.empty() &&
-         (readers_.size() >= max_readers_ || reader_bytes_ > max_reader_bytes_)) {
+         (readers_.size() >= max_readers_ ||
+          (readers_.size() >= kReadersForOneMerge && reader_bytes_ > max_reader_bytes_))) {
     CloseReader(readers_.back().number);
   }
   by_number_[file_number] = readers_.insert(readers_.begin(), {file_number, reader});
