@@ -31,6 +31,7 @@ inline constexpr JavaClass kSecurityNotEnabled{
     "org.apache.hadoop.hbase.ipc.SecurityNotEnabledException", false};
 inline constexpr JavaClass kUnknownProtocol{
     "org.apache.hadoop.hbase.exceptions.UnknownProtocolException"};
+inline constexpr JavaClass kUnknownRegion{"org.apache.hadoop.hbase.UnknownRegionException"};
 inline constexpr JavaClass kUnknownScanner{"org.apache.hadoop.hbase.UnknownScannerException"};
 inline constexpr JavaClass kUnknownService{"org.apache.hadoop.hbase.ipc.UnknownServiceException"};
 inline constexpr JavaClass kUnsupportedCellCodec{

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hblite/bytes.h"
 #include "server/net/dispatcher.h"
 
 namespace hblite::server::rpc {
@@ -22,6 +23,13 @@ pb::CompactionState StateOf(const Region& region, const RegionMetrics& metrics) 
 std::vector<RegionMetrics> MetricsOf(const Admin& admin, const std::string& table) {
   if (table == wire::kMetaTable) return {{.info = wire::MetaRegion(), .stores = {}}};
   return admin.IsTableEnabled(table) ? admin.GetRegionMetrics(table) : std::vector<RegionMetrics>();
+}
+
+RegionMetrics MetricsOf(const Admin& admin, const Region& region) {
+  if (region.is_meta()) return {.info = region.info, .stores = {}};
+  std::optional<RegionMetrics> metrics = admin.FindRegionMetrics(region.info.id);
+  if (!metrics) throw Error(ErrorCode::kNotServingRegion, "The region has just been closed");
+  return *std::move(metrics);
 }
 
 // Of `table`, or if that is empty of all.
@@ -80,21 +88,16 @@ AdminService::AdminService(const Cluster& cluster, Regions& regions, Service& se
   service.Add("GetRegionInfo", this, &AdminService::GetRegionInfo);
   service.Add("GetOnlineRegion", this, &AdminService::GetOnlineRegion);
   service.Add("GetRegionLoad", this, &AdminService::GetRegionLoad);
+  service.Add("GetStoreFile", this, &AdminService::GetStoreFile);
   service.Add("FlushRegion", this, &AdminService::FlushRegion);
   service.Add("CompactRegion", this, &AdminService::CompactRegion);
 }
 
 void AdminService::GetRegionInfo(const pb::GetRegionInfoRequest& request,
                                  pb::GetRegionInfoResponse& response) {
-  if (request.best_split_row()) {
-    throw Error(ErrorCode::kUnsupported, "Splitting a region is not supported");
-  }
   const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
   *response.mutable_region_info() = wire::EncodeRegion(region->info);
-  for (const RegionMetrics& metrics : MetricsOf(cluster_.admin, region->info.table)) {
-    if (metrics.info.id == region->info.id)
-      response.set_compaction_state(StateOf(*region, metrics));
-  }
+  response.set_compaction_state(StateOf(*region, MetricsOf(cluster_.admin, *region)));
 }
 
 void AdminService::GetOnlineRegion(const pb::EmptyMsg& /*request*/,
@@ -109,6 +112,23 @@ void AdminService::GetRegionLoad(const pb::GetRegionLoadRequest& request,
   AddRegionLoads(cluster_, regions_,
                  request.has_table_name() ? wire::DecodeTableName(request.table_name()) : "",
                  *response.mutable_region_loads());
+}
+
+void AdminService::GetStoreFile(const pb::GetStoreFileRequest& request,
+                                pb::GetStoreFileResponse& response) {
+  const std::vector<StoreMetrics> stores =
+      MetricsOf(cluster_.admin, *regions_.Find(request.region().value())).stores;
+  for (const std::string& family : request.family()) {
+    if (std::ranges::count(stores, family, &StoreMetrics::family) == 0) {
+      throw Error(ErrorCode::kNoSuchColumnFamily,
+                  "No column family " + Bytes::ToStringBinary(family));
+    }
+  }
+  for (const StoreMetrics& store : stores) {
+    if (request.family().empty() || std::ranges::count(request.family(), store.family) > 0) {
+      for (const std::string& name : store.file_names) response.add_store_file(name);
+    }
+  }
 }
 
 void AdminService::FlushRegion(const pb::FlushRegionRequest& request,

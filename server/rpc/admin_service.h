@@ -28,6 +28,7 @@ class AdminService {
   void GetRegionInfo(const pb::GetRegionInfoRequest& request, pb::GetRegionInfoResponse& response);
   void GetOnlineRegion(const pb::EmptyMsg& request, pb::GetOnlineRegionResponse& response);
   void GetRegionLoad(const pb::GetRegionLoadRequest& request, pb::GetRegionLoadResponse& response);
+  void GetStoreFile(const pb::GetStoreFileRequest& request, pb::GetStoreFileResponse& response);
   void FlushRegion(const pb::FlushRegionRequest& request, pb::FlushRegionResponse& response);
   void CompactRegion(const pb::CompactRegionRequest& request, pb::EmptyMsg& response, Call& call);
 

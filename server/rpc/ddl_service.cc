@@ -26,6 +26,11 @@ auto FindFamily(TableDescriptor& table, std::string_view name) {
   return std::ranges::find(table.families, name, &FamilyDescriptor::name);
 }
 
+// The master's answer, which unlike NotServingRegionException is not retried.
+[[noreturn]] void RefuseRegion(std::string_view name) {
+  throw wire::JavaException(wire::kUnknownRegion, Bytes::ToStringBinary(name));
+}
+
 }  // namespace
 
 // Ids start from the clock, so that those from before a restart still count as finished.
@@ -43,6 +48,8 @@ DdlService::DdlService(const Cluster& cluster, Regions& regions, Nonces& nonces,
   service.Add("AddColumn", this, &DdlService::AddColumn);
   service.Add("ModifyColumn", this, &DdlService::ModifyColumn);
   service.Add("DeleteColumn", this, &DdlService::DeleteColumn);
+  service.Add("SplitRegion", this, &DdlService::SplitRegion);
+  service.Add("MergeTableRegions", this, &DdlService::MergeRegions);
   service.Add("CreateNamespace", this, &DdlService::CreateNamespace);
   service.Add("ModifyNamespace", this, &DdlService::ModifyNamespace);
   service.Add("DeleteNamespace", this, &DdlService::DeleteNamespace);
@@ -146,6 +153,35 @@ void DdlService::DeleteColumn(const pb::DeleteColumnRequest& request, Response& 
     }
     table.families.erase(family);
     admin_.ModifyTable(table);
+  });
+}
+
+void DdlService::SplitRegion(const pb::SplitTableRegionRequest& request, Response& response) {
+  const pb::RegionInfo& region = request.region_info();
+  PerformOnTable(NonceOf(request), region.table_name(), response, [&](const std::string& table) {
+    const std::optional<RegionInfo> found = admin_.FindRegion(region.region_id());
+    if (!found || found->table != table) {
+      RefuseRegion(wire::RegionName({region.region_id(), table, region.start_key()}));
+    }
+    admin_.SplitRegion(table, found->id, request.split_row());
+  });
+}
+
+void DdlService::MergeRegions(const pb::MergeTableRegionsRequest& request, Response& response) {
+  Perform(NonceOf(request), response, [&] {
+    std::string table;
+    std::vector<std::uint64_t> ids;
+    for (const pb::RegionSpecifier& name : request.region()) {
+      const std::optional<RegionInfo> region = regions_.Resolve(name.value());
+      if (!region) RefuseRegion(name.value());
+      if (!table.empty() && table != region->table) {
+        throw Error(ErrorCode::kMergeRegion, "Regions of two tables cannot be merged");
+      }
+      table = region->table;
+      ids.push_back(region->id);
+    }
+    admin_.MergeRegions(table, ids);
+    regions_.Forget(table);
   });
 }
 

@@ -1,4 +1,4 @@
-// server/rpc/ddl_service.h: the calls of MasterService that change tables and namespaces.
+// server/rpc/ddl_service.h: the calls of MasterService that change tables, regions and namespaces.
 //
 // HBase answers each with the id of a procedure, which the client polls. Ours has finished by the
 // time of the reply, and if it failed the call did, so every id that we give out is of a success.
@@ -33,6 +33,8 @@ class DdlService {
   void AddColumn(const pb::ColumnRequest& request, Response& response);
   void ModifyColumn(const pb::ColumnRequest& request, Response& response);
   void DeleteColumn(const pb::DeleteColumnRequest& request, Response& response);
+  void SplitRegion(const pb::SplitTableRegionRequest& request, Response& response);
+  void MergeRegions(const pb::MergeTableRegionsRequest& request, Response& response);
   void CreateNamespace(const pb::NamespaceRequest& request, Response& response);
   void ModifyNamespace(const pb::NamespaceRequest& request, Response& response);
   void DeleteNamespace(const pb::DeleteNamespaceRequest& request, Response& response);

@@ -22,33 +22,22 @@ auto PartsOf(std::string_view key) {
   return std::tuple(table, has_region, rest.substr(0, comma), id);
 }
 
-struct Bound {
-  std::string_view key;  // Empty if open.
-  bool inclusive;
-};
-
-Bound LowBound(const Scan& scan) {
-  return scan.reversed ? Bound{scan.stop_row, scan.include_stop_row}
-                       : Bound{scan.start_row, scan.include_start_row};
-}
-
-Bound HighBound(const Scan& scan) {
-  return scan.reversed ? Bound{scan.start_row, scan.include_start_row}
-                       : Bound{scan.stop_row, scan.include_stop_row};
-}
-
-// The first of [0, count) for which `is_before` is false.
-std::size_t PartitionPoint(std::size_t count, const std::function<bool(std::size_t)>& is_before) {
-  std::size_t low = 0;
-  while (low < count) {
-    const std::size_t middle = low + (count - low) / 2;
-    if (is_before(middle)) {
-      low = middle + 1;
-    } else {
-      count = middle;
+// The tables that could have a row between two keys, in order. An empty `high` is open.
+std::vector<std::string> TablesBetween(const Admin& admin, std::string_view low,
+                                       std::string_view high) {
+  if (!high.empty() && TableOf(low) == TableOf(high)) {  // As in each look-up of a region.
+    try {
+      const std::string table = TableName::Parse(TableOf(low)).ToString();
+      if (table == TableOf(low)) return {table};
+    } catch (const Error&) {
+      return {};
     }
   }
-  return low;
+  std::vector<std::string> tables = admin.ListTables();
+  std::erase_if(tables, [&](const std::string& table) {
+    return table < TableOf(low) || (!high.empty() && table > TableOf(high));
+  });
+  return tables;
 }
 
 }  // namespace
@@ -74,7 +63,7 @@ Row GetFromMeta(const Cluster& cluster, const Get& get) {
 }
 
 MetaScanner::MetaScanner(const Cluster& cluster, Scan scan)
-    : cluster_(&cluster), scan_(std::move(scan)), tables_(cluster.admin.ListTables()) {
+    : cluster_(&cluster), scan_(std::move(scan)) {
   const std::vector<FamilyDescriptor> families = MetaDescriptor().families;
   for (const Columns::Family& family : scan_.columns.families()) {
     if (std::ranges::count(families, family.name, &FamilyDescriptor::name) == 0) {
@@ -91,12 +80,8 @@ MetaScanner::MetaScanner(const Cluster& cluster, Scan scan)
     filter_ = scan_.filter->Clone();
     filter_->SetReversed(scan_.reversed);
   }
-  const std::string_view low = LowBound(scan_).key;
-  const std::string_view high = HighBound(scan_).key;
-  std::erase_if(tables_, [&](const std::string& table) {
-    return table < TableOf(low) || (!high.empty() && table > TableOf(high));
-  });
-  std::ranges::sort(tables_);
+  tables_ = scan_.reversed ? TablesBetween(cluster.admin, scan_.stop_row, scan_.start_row)
+                           : TablesBetween(cluster.admin, scan_.start_row, scan_.stop_row);
   if (!scan_.reversed) std::ranges::reverse(tables_);
 }
 
@@ -128,60 +113,81 @@ FetchSummary MetaScanner::Fetch(const FetchLimits& limits,
 }
 
 bool MetaScanner::ReadRow(FetchSummary& summary) {
-  while (!(filter_ && filter_->FilterAllRemaining()) && FindRow()) {
-    row_ = Filtered(CurrentRow());
-    unsent_ = row_.cells();
-    scan_.reversed ? --end_ : ++begin_;
+  while (!(filter_ && filter_->FilterAllRemaining()) && !tables_.empty()) {
+    std::optional<Row> stored;
+    UnlessDropped([&] {
+      if (const std::optional<Entry> entry = FirstInBounds(tables_.back())) {
+        stored = RowOf(tables_.back(), *entry);
+        scan_.start_row = entry->key;
+        scan_.include_start_row = false;
+      }
+    });
+    if (!stored) {
+      tables_.pop_back();
+      continue;
+    }
     ++summary.rows_scanned;
+    row_ = Filtered(*stored);
+    unsent_ = row_.cells();
     if (!row_.empty()) return true;
   }
   return false;
 }
 
-bool MetaScanner::FindRow() {
-  const Bound low = LowBound(scan_);
-  const Bound high = HighBound(scan_);
-  while (begin_ == end_ && !tables_.empty()) {
-    table_ = std::move(tables_.back());
-    tables_.pop_back();
-    UnlessDropped([&] {
-      enabled_ = cluster_->admin.IsTableEnabled(table_);
-      regions_ = cluster_->admin.GetRegions(table_);
-      end_ = PartitionPoint(regions_.size() + 1, [&](std::size_t at) {
-        return high.key.empty() || CompareMetaRows(KeyAt(at), high.key) < (high.inclusive ? 1 : 0);
-      });
-      begin_ = PartitionPoint(end_, [&](std::size_t at) {
-        return CompareMetaRows(KeyAt(at), low.key) < (low.inclusive ? 0 : 1);
-      });
-    });
+std::optional<MetaScanner::Entry> MetaScanner::FirstInBounds(const std::string& table) const {
+  const Admin& admin = cluster_->admin;
+  const auto [start_table, has_region, start_key, id] = PartsOf(scan_.start_row);
+  std::optional<Entry> entry = Entry{table};
+  if (start_table == table && has_region) entry = Entry::Of(admin.LocateRegion(table, start_key));
+  if (start_table != table && scan_.reversed)
+    entry = Entry::Of(admin.LocateRegionBefore(table, {}));
+
+  // Positive if the entry comes later in the scan than `bound`.
+  const auto compare = [&](const std::string& bound) {
+    return scan_.reversed ? CompareMetaRows(bound, entry->key) : CompareMetaRows(entry->key, bound);
+  };
+  while (entry && !scan_.start_row.empty() &&
+         compare(scan_.start_row) < (scan_.include_start_row ? 0 : 1)) {
+    entry = After(table, *entry);
   }
-  return begin_ < end_;
+  if (entry && !scan_.stop_row.empty() &&
+      compare(scan_.stop_row) > (scan_.include_stop_row ? 0 : -1)) {
+    return std::nullopt;
+  }
+  return entry;
 }
 
-std::string MetaScanner::KeyAt(std::size_t position) const {
-  return position == 0 ? table_ : wire::RegionName(regions_[position - 1]);
+std::optional<MetaScanner::Entry> MetaScanner::After(const std::string& table,
+                                                     const Entry& entry) const {
+  const Admin& admin = cluster_->admin;
+  if (scan_.reversed) {
+    if (!entry.region) return std::nullopt;
+    if (entry.region->start_key.empty()) return Entry{table};
+    return Entry::Of(admin.LocateRegionBefore(table, entry.region->start_key));
+  }
+  if (entry.region && entry.region->end_key.empty()) return std::nullopt;
+  return Entry::Of(admin.LocateRegion(table, entry.region ? entry.region->end_key : ""));
 }
 
-Row MetaScanner::CurrentRow() const {
-  const std::size_t position = scan_.reversed ? end_ - 1 : begin_;
-  const std::string key = KeyAt(position);
+Row MetaScanner::RowOf(const std::string& table, const Entry& entry) const {
+  const bool enabled = cluster_->admin.IsTableEnabled(table);
   const pb::ServerName& server = cluster_->server;
   const auto start_code = static_cast<std::int64_t>(server.start_code());
   Row row;
   const auto add = [&](std::string_view family, std::string_view name, const std::string& value) {
-    const Cell cell{key, family, name, value, start_code};
+    const Cell cell{entry.key, family, name, value, start_code};
     if (Selects(cell)) row.list().Add(cell);
   };
-  if (position == 0) {
-    add("table", "state", wire::EncodeTableState(enabled_).SerializeAsString());
+  if (!entry.region) {
+    add("table", "state", wire::EncodeTableState(enabled).SerializeAsString());
     return row;
   }
-  add("info", "regioninfo", wire::WithMagic(wire::EncodeRegion(regions_[position - 1])));
+  add("info", "regioninfo", wire::WithMagic(wire::EncodeRegion(*entry.region)));
   add("info", "seqnumDuringOpen", Bytes::FromLong(start_code));
   add("info", "server", fmt::format("{}:{}", server.host_name(), server.port()));
   add("info", "serverstartcode", Bytes::FromLong(start_code));
   add("info", "sn", fmt::format("{},{},{}", server.host_name(), server.port(), start_code));
-  add("info", "state", enabled_ ? "OPEN" : "CLOSED");
+  add("info", "state", enabled ? "OPEN" : "CLOSED");
   return row;
 }
 

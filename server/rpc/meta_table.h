@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,28 +35,26 @@ class MetaScanner {
   FetchSummary Fetch(const FetchLimits& limits, const std::function<void(const Row&)>& sink);
 
  private:
-  // Both are false at the end.
-  bool ReadRow(FetchSummary& summary);
-  bool FindRow();  // Moves on through the tables until one has a row left within the bounds.
+  // A row of the table that the scan is in: its state, or a region.
+  struct Entry {
+    std::string key;
+    std::optional<RegionInfo> region{};
 
-  [[nodiscard]] Row CurrentRow() const;
-  [[nodiscard]] std::string KeyAt(std::size_t position) const;
+    static Entry Of(const RegionInfo& region) { return {wire::RegionName(region), region}; }
+  };
+
+  bool ReadRow(FetchSummary& summary);  // False at the end.
+  [[nodiscard]] std::optional<Entry> FirstInBounds(const std::string& table) const;
+  [[nodiscard]] std::optional<Entry> After(const std::string& table, const Entry& entry) const;
+  [[nodiscard]] Row RowOf(const std::string& table, const Entry& entry) const;
   [[nodiscard]] bool Selects(const Cell& cell) const;
   Row Filtered(const Row& stored);
   void ApplyFilter(const Row& stored, Row& row);
 
   const Cluster* cluster_;
-  Scan scan_;
+  Scan scan_;  // Its start moves on past each row that is read.
   std::unique_ptr<Filter> filter_;
-  std::vector<std::string> tables_;  // Still to enter, the next one last.
-
-  // The table that the scan is in. Position 0 is its state, and 1 its first region.
-  std::string table_;
-  bool enabled_ = false;
-  std::vector<RegionInfo> regions_;
-  std::size_t begin_ = 0;  // [begin_, end_) is still to read.
-  std::size_t end_ = 0;
-
+  std::vector<std::string> tables_;  // Those that are left, the current one last.
   Row row_;
   std::span<const Cell> unsent_;  // The end of `row_`.
 };

@@ -41,12 +41,13 @@ class Regions {
   // Takes a name or an encoded name. Throws kNotServingRegion, also if the table is disabled.
   std::shared_ptr<const Region> Find(const std::string& name);
 
+  // As Find, but whatever the table's state.
+  [[nodiscard]] std::optional<RegionInfo> Resolve(const std::string& name) const;
+
   // To be called after any change to a table, and before its reply.
   void Forget(std::string_view table);
 
  private:
-  [[nodiscard]] std::optional<RegionInfo> Resolve(const std::string& name) const;
-
   const Cluster& cluster_;
 
   std::mutex mutex_;  // Guards all below.

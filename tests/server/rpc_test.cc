@@ -1,9 +1,11 @@
 // Calls that the Java client would not make, or not on demand.
 #include <gmock/gmock.h>
 
+#include <random>
 #include <thread>
 
 #include "hblite/bytes.h"
+#include "server/rpc/meta_table.h"
 #include "tests/server/client.h"
 #include "wire/proto/master.pb.h"
 #include "wire/schema_codec.h"
@@ -83,6 +85,72 @@ TEST(CallTest, ARegionServesOnlyItsOwnRowsUnderItsExactName) {
   EXPECT_THAT(client.Call("Get", get).failure, HasSubstr("NotServingRegionException"));
   get.mutable_region()->set_value(wire::EncodedRegionName(served.store.admin().GetRegions("t")[1]));
   EXPECT_EQ(client.Call("Get", get).failure, "");
+}
+
+TEST(CallTest, StoreFilesAreListedByFamily) {
+  const Served served;
+  for (const char* row : {"a", "b"}) {
+    PutRows(served, row);
+    served.store.admin().Flush("t");
+  }
+  const Client admin(served, "AdminService");
+  pb::GetStoreFileRequest request;
+  *request.mutable_region() = served.Region();
+  EXPECT_EQ(admin.Call("GetStoreFile", request).As<pb::GetStoreFileResponse>().store_file_size(),
+            2);
+  request.add_family("g");
+  EXPECT_THAT(admin.Call("GetStoreFile", request).failure, HasSubstr("NoSuchColumnFamily"));
+}
+
+// Each scan must give what picking from the sorted list of all rows gives.
+TEST(MetaTest, ScansBetweenRandomKeys) {
+  const Served served;
+  const Admin admin = served.store.admin();
+  admin.CreateTable({.name = "t-", .families = {{.name = "f"}}}, {",", ",1", "m,"});
+  admin.CreateTable({.name = "a", .families = {{.name = "f"}}});
+  std::vector<std::string> all;
+  for (const std::string& table : admin.ListTables()) {
+    all.push_back(table);
+    for (const RegionInfo& region : admin.GetRegions(table))
+      all.push_back(wire::RegionName(region));
+  }
+  std::vector<std::string> keys = {"",        "t,", "t,,", "t ,,",     "t,m,0",
+                                   "t-,,1,9", "b",  "?",   "default:t"};
+  keys.insert(keys.end(), all.begin(), all.end());
+
+  const Client client(served);
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    pb::ScanRequest request;
+    request.mutable_region()->set_type(pb::RegionSpecifier::REGION_NAME);
+    request.mutable_region()->set_value("hbase:meta,,1");
+    request.set_number_of_rows(100);
+    pb::Scan& scan = *request.mutable_scan();
+    scan.set_start_row(keys[random() % keys.size()]);
+    scan.set_stop_row(keys[random() % keys.size()]);
+    scan.set_include_start_row(random() % 2 == 0);
+    scan.set_include_stop_row(random() % 2 == 0);
+    scan.set_reversed(random() % 2 == 0);
+
+    const auto in_order = [&](const std::string& a, const std::string& b, bool or_equal) {
+      const int order = server::rpc::CompareMetaRows(a, b) * (scan.reversed() ? -1 : 1);
+      return a.empty() || b.empty() || order < 0 || (or_equal && order == 0);
+    };
+    std::vector<std::string> expected = all;
+    std::erase_if(expected, [&](const std::string& row) {
+      return !in_order(scan.start_row(), row, scan.include_start_row()) ||
+             !in_order(row, scan.stop_row(), scan.include_stop_row());
+    });
+    if (scan.reversed()) std::ranges::reverse(expected);
+    const Answer answer = client.Call("Scan", request);
+    ASSERT_EQ(answer.failure, "");
+    std::vector<std::string> found;
+    for (wire::CellBlockReader cells(answer.cells); !cells.empty();) {
+      const std::string_view row = cells.Next().row;
+      if (found.empty() || found.back() != row) found.emplace_back(row);
+    }
+    ASSERT_EQ(found, expected) << scan.start_row() << " to " << scan.stop_row();
+  }
 }
 
 TEST(NonceTest, ARepeatGetsTheFirstAnswerAndChangesNothing) {

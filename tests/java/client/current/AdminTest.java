@@ -34,10 +34,12 @@ import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.RegionLocator;
+import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.exceptions.MergeRegionException;
 import org.apache.hadoop.hbase.filter.RowFilter;
 import org.apache.hadoop.hbase.filter.SubstringComparator;
 import org.apache.hadoop.hbase.io.compress.Compression;
@@ -164,6 +166,30 @@ public class AdminTest extends Fixture {
     admin.majorCompactRegion(second.getRegionName(), F);
     assertEquals(CompactionState.NONE, admin.getCompactionState(name));
     assertEquals(List.of("a"), rows(table.getScanner(new Scan().setRaw(true))));
+  }
+
+  @Test
+  public void aScanAndItsClientCarryOnAcrossASplitAndAMerge() throws Exception {
+    assumeFalse(Served.JUDGING); // HBase cannot merge regions that still refer to their parent.
+    table.put(List.of(put("a", "1"), put("b", "1"), put("c", "1"), put("d", "1"), put("x", "1")));
+    RegionInfo parent = admin.getRegions(name).get(0);
+    try (ResultScanner scanner = table.getScanner(new Scan().setCaching(1))) {
+      assertArrayEquals(bytes("a"), scanner.next().getRow());
+      admin.splitRegionAsync(parent.getRegionName(), bytes("c")).get();
+      table.put(put("0", "1"));
+      assertArrayEquals(bytes("b"), scanner.next().getRow());
+
+      byte[][] names =
+          admin.getRegions(name).stream().map(RegionInfo::getRegionName).toArray(byte[][] ::new);
+      assertEquals(3, names.length);
+      assertFails(MergeRegionException.class, "",
+          () -> admin.mergeRegionsAsync(new byte[][] {names[0], names[2]}, false).get());
+      admin.mergeRegionsAsync(new byte[][] {names[1], names[2]}, false).get();
+      assertEquals(List.of("c", "d", "x"), rows(scanner));
+      assertTrue(table.exists(new Get(bytes("0"))));
+    }
+    assertArrayEquals(
+        new byte[][] {{}, bytes("c")}, connection.getRegionLocator(name).getStartKeys());
   }
 
   @Test
