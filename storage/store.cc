@@ -41,7 +41,7 @@ bool RowBounds::IsPastStop(std::string_view row) const {
 Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::uint64_t read_point,
                    BlockUse& use) const {
   const std::string_view family = rules.family->name;
-  const bool one_row = bounds.is_one_row();
+  const bool one_row = bounds.is_one_row() && !bounds.reversed;  // Hints go by the direction.
   const std::uint64_t row_hash = one_row ? Hash(bounds.start) : 0;
   std::vector<std::unique_ptr<Cursor>> cursors;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {

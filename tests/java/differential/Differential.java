@@ -29,10 +29,13 @@ public final class Differential {
   private static final int SHOWN_PER_SEED = Integer.getInteger("shown", 1);
   private static final int SHRINK_SECONDS = Integer.getInteger("shrink.seconds", 60);
 
+  private static final boolean STOPS_EARLY = Boolean.getBoolean("stop.early");
+
   private final Judge judge;
   private final Connection hblite;
   private final Coverage coverage = new Coverage();
   private final Map<String, Integer> excused = new ConcurrentSkipListMap<>();
+  private final AtomicInteger seeds = new AtomicInteger();
   private final AtomicInteger differences = new AtomicInteger();
   private final AtomicInteger shrinksLeft = new AtomicInteger(Integer.getInteger("shrinks", 2));
 
@@ -74,13 +77,13 @@ public final class Differential {
     }
 
     List<String> gaps = List.of();
-    if (jobs.size() > files) {
+    if (seeds.get() > 0) {
       gaps = coverage.gaps();
       System.out.println(coverage + "\nExcused as HBase's faults: " + excused);
       gaps.forEach(System.out::println);
     }
     System.out.printf(
-        "%d seeds, %d scripts, %d differences%n", jobs.size() - files, files, differences.get());
+        "%d seeds, %d scripts, %d differences%n", seeds.get(), files, differences.get());
     return differences.get() == 0 && gaps.isEmpty();
   }
 
@@ -93,6 +96,10 @@ public final class Differential {
   }
 
   private String checkSeed(long seed) {
+    if (STOPS_EARLY && differences.get() > 0) {
+      return "";
+    }
+    seeds.incrementAndGet();
     Trial trial = trial(RandomScript.of(seed));
     coverage.add(trial.script(), trial.hbase());
     trial

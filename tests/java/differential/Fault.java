@@ -75,6 +75,12 @@ enum Fault {
       (table, step) ->
           step.has("cells-per-result") && step.any("column", t -> keepsHistory(table, t.text(0)))),
 
+  HISTORY_SEEK_VARIES_BY_FILE(
+      (table, step) ->
+          step.has("reversed")
+              && step.contains("ColumnPagination", "ColumnPaginationFrom", "ColumnCountGet")
+              && step.any("column", t -> keepsHistory(table, t.text(0)))),
+
   HISTORY_GIVES_EXTRA_VERSIONS(
       (table, step) ->
           table.any(
