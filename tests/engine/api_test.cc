@@ -455,6 +455,26 @@ TEST_F(Store, ASplitCopiesNothingAndItsFileLastsUntilBothHalvesAreCompacted) {
   EXPECT_EQ(CountRows(), 1000);
 }
 
+TEST_F(Store, AMergeOfHalvesThatShareAFileBringsBackNothingThatOneHasPurged) {
+  for (int i = 0; i < 300; ++i) Write(i);
+  admin().Split("t", "000100");
+  admin().Split("t", "000200");
+  const std::vector<RegionInfo> parts = admin().GetRegions("t");
+  table().Delete(Delete("000150"));
+  admin().Flush("t");
+  admin().MajorCompact("t", {.region_id = parts[1].id});
+  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id}), kMergeRegion);
+  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id, parts[0].id}), kMergeRegion);
+  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id, parts[2].id}), kMergeRegion);
+  admin().MergeRegions("t", {parts[2].id, parts[0].id, parts[1].id});
+  Reopen();
+  EXPECT_FALSE(table().Exists(Get("000150")));
+  EXPECT_EQ(CountRows(), 299);
+  admin().MajorCompact("t");
+  EXPECT_EQ(CountRows(), 299);
+  EXPECT_LT(DiskBytes(), 330'000U);
+}
+
 TEST_F(Store, AnIdleTableDoesNotKeepOldLogs) {
   options_.manual_maintenance = false;
   options_.configuration = {{"hbase.regionserver.hlog.blocksize", "100000"},

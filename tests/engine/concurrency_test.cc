@@ -251,13 +251,13 @@ TEST_F(Threads, AlteringATableLosesNoIncrement) {
   EXPECT_EQ(NumberOf(table_.Get(Get("n"))), kThreads * 1000);
 }
 
-TEST_F(Threads, SplitsGoUnnoticedByReadersAndWriters) {
+TEST_F(Threads, SplitsAndMergesGoUnnoticedByReadersAndWriters) {
   constexpr int kRows = 40;
   const auto key = [](int row) { return std::to_string(300 + row); };
   for (int row = 0; row < kRows; ++row) table_.Put(Pair(key(row), 0));
   std::atomic<int> splits = 0;
   const auto write = [&](int thread) {
-    for (int round = 1; splits < 12 && !HasFailure(); ++round) {
+    for (int round = 1; splits < 24 && !HasFailure(); ++round) {
       for (int row = thread; row < kRows; row += kThreads) {
         Increment increment = Increment(key(row)).Add("f", "q", 1).Add("g", "q", 1);
         ASSERT_EQ(NumberOf(table_.Increment(increment.WithDurability(Durability(row % 5)))), round);
@@ -274,7 +274,12 @@ TEST_F(Threads, SplitsGoUnnoticedByReadersAndWriters) {
     EXPECT_EQ(seen, kRows);
   };
   const auto split = [&] {
-    if (splits < kRows) admin_.Split("t", key(splits++ * 17 % kRows));
+    if (splits == kRows) return;
+    admin_.Split("t", key(splits++ * 17 % kRows));
+    if (splits % 2 == 1) return;
+    const std::vector<RegionInfo> regions = admin_.GetRegions("t");
+    const std::size_t upper = 1 + splits % (regions.size() - 1);
+    admin_.MergeRegions("t", {regions[upper - 1].id, regions[upper].id});
   };
   Race(write, {split, [&] { scan(false); }, [&] { scan(true); }, Maintenance()});
   EXPECT_GE(admin_.GetRegions("t").size(), 14U);

@@ -60,9 +60,7 @@ class Round {
     model_.schema = generate_.NewSchema();
     Open();
     db_->admin().CreateTable(model_.schema, generate_.NewSplits());
-    for (const RegionInfo& region : db_->admin().GetRegions("t")) {
-      for (const auto& family : model_.schema.families) stores_.push_back({{region, family.name}});
-    }
+    NoteNewRegions();
   }
 
   void Run() {
@@ -227,6 +225,7 @@ class Round {
     if (random_.OneIn(4)) selection.families = {random_.Pick(stores_).family};
     const int choice = random_.Between(0, 39);
     if (choice < 3 && stores_.size() < kMaxStores) return Split();
+    if (choice < 5) return MergeRegions();
     if (choice < 28) return Flush(selection);
     if (choice < 35) return Compact(choice >= 33, selection);
     if (choice < 39) return Reopen(choice >= 37);
@@ -260,6 +259,10 @@ class Round {
   void NoteFlush(const StoreSelection& selection) {
     MergeMemstores(selection);
     CheckStores();
+    Decongest();
+  }
+
+  void Decongest() {
     const auto crowded = [](const Store& store) { return store.files.size() >= kMaxFiles; };
     if (std::ranges::any_of(stores_, crowded)) Compact(false, {});
   }
@@ -274,20 +277,42 @@ class Round {
     if (error) return Flush({.region_id = parent.id});
     ++coverage_.splits;
     MergeMemstores({.region_id = parent.id});
+    NoteNewRegions();
+  }
+
+  void MergeRegions() {
+    const std::vector<RegionInfo> regions = db_->admin().GetRegions("t");
+    if (regions.size() < 2) return;
+    const std::size_t first = random_.Below(regions.size() - 1);
+    const std::vector ids = {regions[first + 1].id, regions[first].id};
+    db_->admin().MergeRegions("t", ids);
+    for (const std::uint64_t id : ids) MergeMemstores({.region_id = id});
+    NoteNewRegions();
+  }
+
+  // Gives each store its share of the files of those that it replaces.
+  void NoteNewRegions() {
     const std::vector<Store> before = std::exchange(stores_, {});
     for (const RegionInfo& region : db_->admin().GetRegions("t")) {
-      for (Store store : before) {
-        if (!store.region.Contains(region.start_key)) continue;
-        store.inherited |= store.region.id != region.id;
-        store.region = region;
-        std::erase_if(store.files, [&](const File& file) {
-          return file.last_row < region.start_key ||
-                 (!region.end_key.empty() && file.first_row >= region.end_key);
-        });
-        stores_.push_back(store);
+      for (const auto& family : model_.schema.families) {
+        Store& heir = stores_.emplace_back(Store{{region, family.name}});
+        for (const Store& old : before) {
+          if (old.family == family.name) Inherit(old, heir);
+        }
       }
     }
-    NoteFlush({.region_id = parent.id});
+    CheckStores();
+    Decongest();
+  }
+
+  static void Inherit(const Store& old, Store& heir) {
+    for (File file : old.files) {
+      file.start_row = std::max(file.start_row, heir.region.start_key);
+      if (!heir.region.end_key.empty()) file.end_row = std::min(file.end_row, heir.region.end_key);
+      if (file.start_row >= file.end_row) continue;
+      heir.files.push_back(file);
+      heir.inherited |= old.inherited || old.region.id != heir.region.id;
+    }
   }
 
   void Compact(bool major, const StoreSelection& selection) {

@@ -290,8 +290,8 @@ TableModel::File TableModel::Merge(const Store& store, std::span<const File> inp
         cells.push_back({cell, file});
       } else if (judge.Keeps(cell, earliest_put)) {
         cells.push_back({cell, output.id});
-        if (output.cells++ == 0) output.first_row = row;
-        output.last_row = row;
+        if (output.cells++ == 0) output.start_row = row;
+        output.end_row = row + '\0';
         if (!cell.is_marker()) output.earliest_put = std::min(output.earliest_put, cell.timestamp);
       }
     }

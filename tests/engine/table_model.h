@@ -25,8 +25,8 @@ class TableModel {
     int id = 0;
     std::uint64_t cells = 0;
     std::int64_t earliest_put = kLatestTimestamp;
-    std::string_view first_row{};
-    std::string_view last_row{};
+    std::string start_row{};  // The store's share of it is [start_row, end_row).
+    std::string end_row{};
     std::uint64_t bytes = 0;  // For the caller to fill in, as only the engine knows.
   };
 

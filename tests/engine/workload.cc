@@ -153,7 +153,7 @@ void Workload::Step() {
   if (choice < 66) return WriteUnlogged();
   if (choice < 76) return ChangeSideTable();
   if (choice < 79) return ChangeNamespace();
-  if (choice < 81) return Split();
+  if (choice < 81) return SplitOrMerge();
   if (choice < 97) return Maintain();
   if (choice < 98) Close();
   Restart(random_.Pick({Crash::kKill, Crash::kKill, Crash::kTear, Crash::kScramble}));
@@ -251,10 +251,16 @@ void Workload::ChangeNamespace() {
   }
 }
 
-void Workload::Split() {
-  const std::string key = random_.Pick({"r1", "r2", "r5", "s"});
-  if (state_.emplace("@" + key, "t").second)
-    Commit(kFsyncWal, [&] { db_->admin().Split("t", key); });
+void Workload::SplitOrMerge() {
+  const Admin admin = db_->admin();
+  const std::string key = random_.Pick({"r2", "r3", "r5"});
+  if (state_.emplace("@" + key, "t").second) {
+    return Commit(kFsyncWal, [&] { admin.Split("t", key); });
+  }
+  state_.erase("@" + key);
+  const std::vector<RegionInfo> regions = admin.GetRegions("t");
+  const auto upper = std::ranges::find(regions, key, &RegionInfo::start_key);
+  Commit(kFsyncWal, [&] { admin.MergeRegions("t", {std::prev(upper)->id, upper->id}); });
 }
 
 void Workload::Maintain() {

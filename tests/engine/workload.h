@@ -60,7 +60,7 @@ class Workload {
   void WriteUnlogged();
   void ChangeSideTable();
   void ChangeNamespace();
-  void Split();
+  void SplitOrMerge();
   void Maintain();
   void AddToTotals();
   void Close();
