@@ -475,6 +475,16 @@ TEST_F(Store, AMergeOfHalvesThatShareAFileBringsBackNothingThatOneHasPurged) {
   EXPECT_LT(DiskBytes(), 330'000U);
 }
 
+TEST_F(Store, BriefSessionsDoNotPileUpFiles) {
+  options_.manual_maintenance = false;
+  for (int i = 0; i < 40; ++i) {
+    Reopen();
+    Write(i);
+  }
+  EXPECT_LE(StoreOf("t").files, 17U);
+  EXPECT_EQ(CountRows(), 40);
+}
+
 TEST_F(Store, AnIdleTableDoesNotKeepOldLogs) {
   options_.manual_maintenance = false;
   options_.configuration = {{"hbase.regionserver.hlog.blocksize", "100000"},

@@ -458,6 +458,17 @@ TEST_F(Folder, ANewerFormatIsRefused) {
   ExpectRefused(ErrorCode::kNewerFormat);
 }
 
+TEST_F(Folder, ARelativePathOutlastsAChangeOfWorkingFolder) {
+  const std::filesystem::path original = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path());
+  Connection db = Connection::Open("store");
+  std::filesystem::current_path(original);
+  db.admin().CreateTable(Schema());
+  db.table("t").Put(Pair("r", 7).WithDurability(Durability::kSkipWal));
+  db.Close();
+  EXPECT_EQ(NumberOf(Connection::Open(folder_.path() + "/store").table("t").Get(Get("r"))), 7);
+}
+
 TEST_F(Folder, MissingParentsAreCreatedAndAFileInTheWayIsNamed) {
   Connection::Open(folder_.path() + "/a/b/").admin().CreateTable(Schema());
   EXPECT_TRUE(Connection::Open(folder_.path() + "/a/b").admin().TableExists("t"));
