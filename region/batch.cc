@@ -13,13 +13,6 @@
 namespace hblite::region {
 namespace {
 
-Row ReadRow(Database& database, const OpenTable& table, const Get& get) {
-  CheckRow(get.row);
-  const Region& region = *table.regions[table.IndexOf(get.row)];
-  return ReadOneRow(region.schema(), region.TakeSnapshot(get.read_uncommitted), get.row, get,
-                    database.services.clock.Now());
-}
-
 // Checks an atomic group, and returns the index of its region.
 std::size_t CheckGroup(const OpenTable& table, std::span<const Mutation> mutations,
                        std::span<const Condition> conditions, bool one_row) {
@@ -108,8 +101,12 @@ class BatchRun {
       : database_(database), writer_(database, table), queues_(database, writer_) {}
 
   void Run(const Get& get, Outcome& outcome) {
-    writer_.Finish();  // It sees what the batch has written, though not what is queued.
-    outcome.row = ReadRow(database_, writer_.table(), get);
+    CheckRow(get.row);
+    // It sees what the batch has applied, though not what is queued.
+    Snapshot snapshot =
+        writer_.TakeSnapshot(writer_.table().IndexOf(get.row), get.read_uncommitted);
+    outcome.row = ReadOneRow(*writer_.table().schema, std::move(snapshot), get.row, get,
+                             database_.services.clock.Now());
   }
 
   void Run(const Mutation& mutation, Outcome& outcome) {
@@ -145,7 +142,11 @@ class BatchRun {
 }  // namespace
 
 Row GetRow(Database& database, std::string_view table, const Get& get) {
-  return ReadRow(database, *database.catalog.GetEnabled(table), get);
+  CheckRow(get.row);
+  const std::shared_ptr<OpenTable> open = database.catalog.GetEnabled(table);
+  const Region& region = *open->regions[open->IndexOf(get.row)];
+  return ReadOneRow(region.schema(), region.TakeSnapshot(get.read_uncommitted), get.row, get,
+                    database.services.clock.Now());
 }
 
 Outcome MutateAtomically(Database& database, std::string_view table,

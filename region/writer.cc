@@ -57,6 +57,14 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
   }
 }
 
+Snapshot Writer::TakeSnapshot(std::size_t region_index, bool uncommitted) {
+  Region& region = *table().regions[region_index];
+  if (waiting_.empty()) return region.TakeSnapshot(uncommitted);
+  const std::lock_guard lock(region.write_mutex);
+  waiting_.push_back({&region, region.pending});
+  return region.TakeSnapshot(/*uncommitted=*/true);
+}
+
 void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Durability durability,
                     std::int64_t last_assigned) {
   wal::WriteAheadLog& log = *database_.services.log;

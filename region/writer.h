@@ -39,6 +39,9 @@ class Writer {
   bool Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
              const Checks& checks, Row& results);
 
+  // Shows what was applied, too. What it shows must not be reported before Finish either.
+  Snapshot TakeSnapshot(std::size_t region_index, bool uncommitted);
+
   // What was applied must not be reported as written before this returns.
   void Finish();
 

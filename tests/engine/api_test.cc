@@ -252,11 +252,11 @@ TEST_F(Store, ManyRowsCostOneSync) {
   puts.reserve(100);
   for (int i = 0; i < 100; ++i) puts.push_back(Put(std::to_string(i)).Add("f", "q", "v"));
   std::vector<Action> actions(puts.begin(), puts.end());
-  actions.insert(actions.begin() + 50, Increment("n").Add("f", "q", 1));
+  actions.insert(actions.begin() + 50, {Increment("n").Add("f", "q", 1), Get("n")});
   const std::uint64_t before = admin().GetMetrics().log_syncs;
   table("u").Put(puts);
   EXPECT_EQ(admin().GetMetrics().log_syncs, before + 1);
-  std::ignore = table("u").Batch(actions);
+  EXPECT_EQ(table("u").Batch(actions)[51].row.Value("f", "q"), Bytes::FromLong(1));
   EXPECT_EQ(admin().GetMetrics().log_syncs, before + 2);
 }
 
