@@ -145,6 +145,7 @@ void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
   const region::StoreSet families = FamiliesIn(*held.table, stores);
   for (const RegionPointer& region : RegionsIn(*held.table, stores)) {
     database_->flusher.FlushRegion(region, families);
+    database_->compactor.RequestLater(region);
   }
 }
 

@@ -35,6 +35,7 @@ class HbliteStore : public Store {
 
   void Settle() override {
     db_.admin().Flush(table_.name());
+    db_.admin().Compact(table_.name());  // What that flush would lead to ten seconds later.
     while (db_.admin().GetMetrics().background_jobs > 0) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }

@@ -38,6 +38,15 @@ void Compactor::Request(const std::shared_ptr<Region>& region) {
   ScheduleNext();
 }
 
+void Compactor::RequestLater(const std::shared_ptr<Region>& region) {
+  if (services_.settings.manual_maintenance || NeedyStores(*region, false).empty()) return;
+  if (!NeedyStores(*region, true).empty()) return Request(region);
+  services_.tasks.Schedule("compaction", std::chrono::seconds(10),
+                           [this, weak = std::weak_ptr(region)] {
+                             if (const std::shared_ptr<Region> alive = weak.lock()) Request(alive);
+                           });
+}
+
 // Needs `mutex_`.
 void Compactor::ScheduleNext() {
   if (queue_.empty() || std::exchange(scheduled_, true)) return;

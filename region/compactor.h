@@ -22,6 +22,10 @@ class Compactor {
   // Has the region compacted in the background, if the policy finds anything to do.
   void Request(const std::shared_ptr<Region>& region);
 
+  // After a flush that a user asked for. HBase leaves the files as they are until its next check,
+  // ten seconds on, and tests count on that.
+  void RequestLater(const std::shared_ptr<Region>& region);
+
   // Before a flush that writers caused: compacts now if a store has too many files to take another.
   // That is what slows writers who outrun compaction.
   void Unblock(Region& region);

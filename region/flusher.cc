@@ -66,7 +66,10 @@ void Flusher::FlushAged() {
   aging_ = false;
   const std::map<std::uint64_t, Dirty> aged = dirty_;
   lock.unlock();
-  for (const auto& [id, dirty] : aged) FlushRegion(dirty.region);
+  for (const auto& [id, dirty] : aged) {
+    FlushRegion(dirty.region);
+    compactor_.Request(dirty.region);
+  }
 }
 
 void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
@@ -161,6 +164,7 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, bool must) {
   });
   compactor_.Unblock(*victim.region);
   FlushRegion(victim.region, victim.stores);
+  compactor_.Request(victim.region);
 }
 
 void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
@@ -180,7 +184,6 @@ void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet&
     CountMemory(0, flush.memstore_bytes());
     flush_bytes_ += file_bytes;
     ++flushes_;
-    compactor_.Request(region);
   }
   NoteMemstores(*region);
   flush_lock.unlock();

@@ -32,8 +32,10 @@ void CheckSplit(const Region& region, std::string_view key) {
     throw Error(ErrorCode::kDoNotRetry, fmt::format("Region {} of table {} is NOT splittable: {}",
                                                     info.id, info.table, reason));
   };
-  if (!Configuration{&region.schema().descriptor.attributes}.Boolean("SPLIT_ENABLED", true)) {
-    refuse("SPLIT_ENABLED is false");
+  const Configuration keys{&region.schema().descriptor.attributes};
+  if (!keys.Boolean("SPLIT_ENABLED", true)) refuse("SPLIT_ENABLED is false");
+  if (keys.Text("SPLIT_POLICY").value_or("").ends_with(".DisabledRegionSplitPolicy")) {
+    refuse("its policy is DisabledRegionSplitPolicy");
   }
   if (key.empty()) refuse("it is too small to have a middle row");
   CheckRow(key);

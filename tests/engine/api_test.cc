@@ -396,6 +396,19 @@ TEST_F(Store, FlushesAndCompactionsRunInTheBackground) {
   EXPECT_EQ(CountRows(), 3300);
 }
 
+TEST_F(Store, TheFilesOfExplicitFlushesAreCompactedTenSecondsLater) {
+  options_.manual_maintenance = false;
+  Reopen();
+  for (int row = 0; row < 3; ++row) {
+    Write(row);
+    admin().Flush("t");
+  }
+  scheduler().RunFor(9s);
+  EXPECT_EQ(StoreOf("t").files, 3U);
+  scheduler().RunFor(1s);
+  EXPECT_EQ(StoreOf("t").files, 1U);
+}
+
 TEST_F(Store, MemoryAndFilesStayBoundedThoughNoTaskEverRuns) {
   options_.manual_maintenance = false;
   options_.memory_budget_bytes = 2 * kMiB;
