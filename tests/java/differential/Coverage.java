@@ -3,7 +3,9 @@ package hblite.differential;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** Counts what the random scripts did, as two servers that only ever said "nothing" would agree. */
@@ -11,13 +13,15 @@ final class Coverage {
   private final Map<String, Integer> steps = new TreeMap<>();
   private final Map<String, Integer> accepted = new TreeMap<>();
   private final Map<String, Integer> rejected = new TreeMap<>();
+  private final Set<String> untried = new TreeSet<>(Set.of("MIN_VERSIONS", "TTL", "KEEP_DELETED_CELLS", "NEW_VERSION_BEHAVIOR", "split", "minor-compactions", "major-compact", "spelled"));
   private int operations;
   private int failures;
   private int reads;
   private int readsWithCells;
 
   synchronized void add(List<Term> script, List<Answer> answers) {
-    for (int i = 0; i < script.size(); i++) {
+    untried.removeIf(name -> script.stream().anyMatch(step -> step.contains(name)));
+for (int i = 0; i < script.size(); i++) {
       Term step = script.get(i);
       Answer answer = answers.get(i);
       operations++;
@@ -54,7 +58,8 @@ final class Coverage {
 
   synchronized List<String> gaps() {
     List<String> gaps = new ArrayList<>();
-    if (readsWithCells * 2 < reads) {
+    untried.forEach(name -> gaps.add("No script used " + name));
+if (readsWithCells * 2 < reads) {
       gaps.add("Fewer than half of the reads returned cells");
     }
     Stream.of(RandomFilters.WRAPPERS, RandomFilters.LEAVES, RandomFilters.COMPARATORS)
