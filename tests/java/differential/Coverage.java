@@ -13,7 +13,17 @@ final class Coverage {
   private final Map<String, Integer> steps = new TreeMap<>();
   private final Map<String, Integer> accepted = new TreeMap<>();
   private final Map<String, Integer> rejected = new TreeMap<>();
-  private final Set<String> untried = new TreeSet<>(Set.of("MIN_VERSIONS", "TTL", "KEEP_DELETED_CELLS", "NEW_VERSION_BEHAVIOR", "split", "minor-compactions", "major-compact", "spelled"));
+  private final Set<String> untried =
+      new TreeSet<>(
+          Set.of(
+              "MIN_VERSIONS",
+              "TTL",
+              "KEEP_DELETED_CELLS",
+              "NEW_VERSION_BEHAVIOR",
+              "split",
+              "minor-compactions",
+              "major-compact",
+              "spelled"));
   private int operations;
   private int failures;
   private int reads;
@@ -21,7 +31,7 @@ final class Coverage {
 
   synchronized void add(List<Term> script, List<Answer> answers) {
     untried.removeIf(name -> script.stream().anyMatch(step -> step.contains(name)));
-for (int i = 0; i < script.size(); i++) {
+    for (int i = 0; i < script.size(); i++) {
       Term step = script.get(i);
       Answer answer = answers.get(i);
       operations++;
@@ -59,7 +69,7 @@ for (int i = 0; i < script.size(); i++) {
   synchronized List<String> gaps() {
     List<String> gaps = new ArrayList<>();
     untried.forEach(name -> gaps.add("No script used " + name));
-if (readsWithCells * 2 < reads) {
+    if (readsWithCells * 2 < reads) {
       gaps.add("Fewer than half of the reads returned cells");
     }
     Stream.of(RandomFilters.WRAPPERS, RandomFilters.LEAVES, RandomFilters.COMPARATORS)

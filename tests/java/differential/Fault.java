@@ -25,7 +25,10 @@ enum Fault {
 
   REVERSED_OPEN_RANGE(
       (table, step) ->
-          step.has("reversed") && step.any("MultiRowRange", Fault::hasOpenAndOtherRanges)),
+          step.has("reversed")
+              && step.any(
+                  "MultiRowRange",
+                  t -> hasOpenRange(t) && (t.arguments().size() > 1 || step.has("metrics")))),
 
   RANGES_WITHIN_SKIP((table, step) -> step.any("Skip", skip -> skip.contains("MultiRowRange"))),
 
@@ -147,8 +150,8 @@ enum Fault {
     return step.is("scan") && step.has("column") && !step.has("reversed");
   }
 
-  private static boolean hasOpenAndOtherRanges(Term filter) {
-    return filter.arguments().size() > 1 && filter.any("range", range -> range.text(2).isEmpty());
+  private static boolean hasOpenRange(Term filter) {
+    return filter.any("range", range -> range.text(2).isEmpty());
   }
 
   private static boolean mayTieOnEmptyQualifier(Term delete) {

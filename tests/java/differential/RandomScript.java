@@ -97,19 +97,26 @@ final class RandomScript {
             Term.of(
                 "create",
                 families.stream().map(this::family).toList(),
-                splits.stream().distinct().map(row -> Term.of("split", row)).toList(),
+                splits.stream()
+                    .filter(row -> !minorCompactions)
+                    .distinct()
+                    .map(row -> Term.of("split", row))
+                    .toList(),
                 Term.of("endpoint"),
                 dice.maybe(75, "DURABILITY", "ASYNC_WAL"),
                 minorCompactions ? Term.of("minor-compactions", dice.between(2, 3)) : null);
     steps.add(RandomWrites.until(table, step -> !Fault.threatens(step, step)));
     if (minorCompactions && dice.percent(75)) {
-      Term ballast = Term.of("repeat", "x", Administration.LARGE_FILE_BYTES * 5 / 4);
-      steps.add(
-          Term.of(
-              "put",
-              "!",
-              families.stream().map(name -> Term.of("cell", name, "z", "m1", ballast)).toList()));
+      putInEachFamily("!", Term.of("repeat", "x", Administration.LARGE_FILE_BYTES * 5 / 4));
     }
+  }
+
+  private void putInEachFamily(String row, Object value) {
+    steps.add(
+        Term.of(
+            "put",
+            row,
+            families.stream().map(name -> Term.of("cell", name, "z", "m1", value)).toList()));
   }
 
   private Term family(String name) {
@@ -157,6 +164,11 @@ final class RandomScript {
   }
 
   private void moveData(boolean last) {
+    // HBase counts an empty file towards a compaction, and hblite writes none. So such a table has
+    // one region, and a cell that keeps each file from being empty.
+    if (minorCompactions) {
+      putInEachFamily("!!", "v");
+    }
     if (dice.percent(80)) {
       steps.add(Term.of("flush", flushesFamilies && dice.percent(30) ? dice.family() : null));
     }
