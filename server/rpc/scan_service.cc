@@ -127,6 +127,9 @@ void ScanService::Scan(const pb::ScanRequest& request, pb::ScanResponse& respons
   if (request.renew()) return CheckIn(std::move(scanner));
 
   try {
+    // The engine could read on after a split or merge, but HBase sends the client to the new
+    // region.
+    if (request.has_scanner_id() && !request.close_scanner()) regions_.Find(scanner->region->name);
     Fetch(*scanner, request, response, call);
   } catch (...) {
     Close(scanner->id, false);

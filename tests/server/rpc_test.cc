@@ -342,6 +342,22 @@ TEST(ScannerTest, AnAsyncClientEntersARegionWithAHeartbeat) {
   EXPECT_EQ(RowIn(call(open)), "x");
 }
 
+TEST(ScannerTest, EndsWithItsRegion) {
+  const Served served;
+  PutRows(served, "abc");
+  const Client client(served);
+  const pb::ScanRequest next =
+      Next(client.Call("Scan", served.OpenScan()).As<pb::ScanResponse>().scanner_id(), {});
+  pb::SplitTableRegionRequest split;
+  *split.mutable_region_info() = wire::EncodeRegion(served.store.admin().GetRegions("t")[0]);
+  split.set_split_row("b");
+  const Client master(served, "MasterService");
+  EXPECT_EQ(master.Call("SplitRegion", split).failure, "");
+  EXPECT_THAT(master.Call("SplitRegion", split).failure, HasSubstr("UnknownRegionException"));
+  EXPECT_THAT(RowIn(client.Call("Scan", next)), HasSubstr("NotServingRegionException"));
+  EXPECT_THAT(RowIn(client.Call("Scan", next)), HasSubstr("UnknownScanner"));
+}
+
 TEST(ScannerTest, EachCallRenewsTheLease) {
   const Served served(Attributes{{"hbase.client.scanner.timeout.period", "5000"}});
   PutRows(served, "abcde");
