@@ -29,6 +29,7 @@ class StoreScanner {
       if (verdict.kept() && ++kept_in_row_ > offset_) {
         go_on = filter_ == nullptr ? sink(cell) : sink(Transformed(cell));
         if (kept_in_row_ >= last_in_row_) return LeaveRow();
+        if (!go_on && visibility_.StaysAfter(verdict.step)) return false;
       }
       const bool in_row =
           verdict.step == Step::kNextCell ? merger_.NextInRow() || !LeaveRow() : Skip(verdict.step);

@@ -87,6 +87,12 @@ class Visibility {
            cell.type == last_type_ && cell.qualifier == qualifier_;
   }
 
+  // Under NEW_VERSION_BEHAVIOR, HBase's step past a chosen column lands on the same cell. So a
+  // pause there is within the row, and the client's count of rows goes by that.
+  [[nodiscard]] bool StaysAfter(Step step) const {
+    return step == Step::kNextColumn && history_ && chooses_columns();
+  }
+
   // Where kNextColumn leads. Its bytes last until the next cell is judged.
   [[nodiscard]] Cell NextColumnKey(std::string_view row) const;
 

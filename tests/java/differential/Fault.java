@@ -73,11 +73,6 @@ enum Fault {
 
   HISTORY_MISSES_EMPTY_QUALIFIER(Fault::writesEmptyQualifierInHistory),
 
-  HISTORY_REREADS_LAST_CELL(
-      Answer::agreesOnCells,
-      (table, step) ->
-          step.has("cells-per-result") && step.any("column", t -> keepsHistory(table, t.text(0)))),
-
   HISTORY_SEEK_VARIES_BY_FILE(
       (table, step) ->
           step.has("reversed")
