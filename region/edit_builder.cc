@@ -198,6 +198,12 @@ void EditBuilder::AddCounters(const Mutation& mutation, Row& result) {
   for (const Cell& given : mutation.cells()) query.columns.AddColumn(given.family, given.qualifier);
   const Row old_row = Read(mutation.row(), query);
 
+  // HBase is slow enough that the columns of one call share a timestamp. So if one leads, all do.
+  std::int64_t pace = -1;
+  for (const Cell& old : old_row) {
+    if (stamps_.ForcesLead(old.timestamp)) pace = std::max(pace, old.timestamp);
+  }
+
   // The order counts where one column is named twice, as the later cell may replace the earlier.
   std::span<const Cell> deltas = mutation.cells();
   std::vector<Cell> sorted;
@@ -216,7 +222,8 @@ void EditBuilder::AddCounters(const Mutation& mutation, Row& result) {
     CheckCellSize(schema_, mutation.row(), next);
     Cell& cell = AddCell(mutation, next);
     if (old != nullptr || cell.timestamp == kLatestTimestamp) {
-      cell.timestamp = stamps_.StampCounter(cell, old != nullptr ? old->timestamp : -1);
+      cell.timestamp =
+          stamps_.StampCounter(cell, std::max(pace, old != nullptr ? old->timestamp : -1));
     }
     if (mutation.return_results) result.list().Add(cell);
   }

@@ -98,6 +98,10 @@ std::int64_t TieGuard::Call::StampCounter(const Cell& cell, std::int64_t old_tim
   return ClaimVersion(cell, Reach(timestamp, recent.marker + 1), /*from_counter=*/true);
 }
 
+bool TieGuard::Call::ForcesLead(std::int64_t old_timestamp) const {
+  return !frozen_ && old_timestamp >= now_ && old_timestamp <= now_ + kMaxLeadMs;
+}
+
 std::int64_t TieGuard::Call::ClaimVersion(const Cell& cell, std::int64_t timestamp,
                                           bool from_counter) {
   // Further ahead than that, it follows a timestamp that the caller chose.

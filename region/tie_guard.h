@@ -56,6 +56,9 @@ class TieGuard::Call {
   // For the result of an Increment or Append. `old_timestamp` is negative if there was no cell.
   std::int64_t StampCounter(const Cell& cell, std::int64_t old_timestamp);
 
+  // Whether a counter that last had this timestamp must now run ahead of the clock.
+  [[nodiscard]] bool ForcesLead(std::int64_t old_timestamp) const;
+
   // For a marker that took its timestamp from the version that it hides.
   void NoteMarker(const Cell& cell);
 

@@ -274,5 +274,16 @@ TEST_F(Time, AFutureTimestampFromAUserDoesNotMoveAssignedTime) {
   EXPECT_EQ(Timestamp(), clock_->WallMillis());
 }
 
+TEST(CounterTime, TheColumnsOfOneCallShareATimestamp) {
+  const Connection db = Connection::OpenInMemory();
+  db.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
+  for (int i = 0; i < 200; ++i) {
+    const Row row =
+        db.table("t").Append(Append("r").Add("f", "hot", "x").Add("f", std::to_string(i), "x"));
+    ASSERT_EQ(row.size(), 2U);
+    ASSERT_EQ(row.cells()[0].timestamp, row.cells()[1].timestamp) << i;
+  }
+}
+
 }  // namespace
 }  // namespace hblite::test
