@@ -488,7 +488,7 @@ TEST_F(Store, AMergeOfHalvesThatShareAFileBringsBackNothingThatOneHasPurged) {
   EXPECT_LT(DiskBytes(), 330'000U);
 }
 
-TEST_F(Store, BriefSessionsDoNotPileUpFiles) {
+TEST_F(Store, BriefOpensDoNotPileUpFiles) {
   options_.manual_maintenance = false;
   for (int i = 0; i < 40; ++i) {
     Reopen();
