@@ -45,7 +45,7 @@ void Flusher::MakeRoom() {
                               "a table to go on",
                               settings.memstore_bytes));
     }
-    FlushVictim(lock, /*must=*/true);
+    if (const Victim victim = PickVictim(/*must=*/true); victim.region) FlushVictim(lock, victim);
   }
 }
 
@@ -123,8 +123,9 @@ void Flusher::FlushWhileNeeded() {
   while (true) {
     flush_ended_.wait(lock, [&] { return !flushing_; });
     flush_scheduled_ = false;  // Before looking, so that no write slips between the two.
-    if (!PickVictim(/*must=*/false).region || flush_scheduled_.exchange(true)) return;
-    FlushVictim(lock, /*must=*/false);
+    const Victim victim = PickVictim(/*must=*/false);
+    if (!victim.region || flush_scheduled_.exchange(true)) return;
+    FlushVictim(lock, victim);
   }
 }
 
@@ -152,9 +153,7 @@ Flusher::Victim Flusher::PickVictim(bool must) const {
 }
 
 // Lets go of `lock` while it works.
-void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, bool must) {
-  const Victim victim = PickVictim(must);
-  if (!victim.region) return;
+void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& victim) {
   flushing_ = true;
   lock.unlock();
   const OnExit done([&] {

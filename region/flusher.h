@@ -53,7 +53,7 @@ class Flusher {
   void RollLog();
   void FlushWhileNeeded();
   Victim PickVictim(bool must) const;
-  void FlushVictim(std::unique_lock<std::mutex>& lock, bool must);
+  void FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& victim);
   void NoteMemstores(Region& region);
   void DropFlushedLogs();
 

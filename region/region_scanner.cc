@@ -13,8 +13,6 @@ namespace {
 
 using storage::StoreScanner;
 
-constexpr std::uint64_t kNoPause = std::numeric_limits<std::uint64_t>::max();
-
 // HBase weighs a cell by its size on Java's heap.
 std::size_t JavaWeight(std::size_t serialized_bytes) {
   return (serialized_bytes + 32 + 7) & ~std::size_t{7};

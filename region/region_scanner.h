@@ -15,6 +15,8 @@
 
 namespace hblite::region {
 
+inline constexpr std::uint64_t kNoPause = std::numeric_limits<std::uint64_t>::max();
+
 struct ScanMode {
   storage::RowBounds bounds{};
   bool raw = false;
@@ -37,7 +39,7 @@ class RegionScanner {
 
   // Needs !done(). Reads one stored row into `row`, which is left empty if nothing of it passes.
   // Stops within the row at the batch size, or once `result_bytes` has reached `pause_at_bytes`.
-  void Next(Row& row, std::uint64_t pause_at_bytes = std::numeric_limits<std::uint64_t>::max());
+  void Next(Row& row, std::uint64_t pause_at_bytes = kNoPause);
 
   [[nodiscard]] bool done() const { return next_ == nullptr; }
   [[nodiscard]] bool filter_done() const { return filter_ && filter_->FilterAllRemaining(); }

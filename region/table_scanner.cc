@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace hblite::region {
 namespace {
-
-constexpr std::uint64_t kNoPause = std::numeric_limits<std::uint64_t>::max();
 
 storage::RowBounds BoundsOf(const Scan& scan) {
   return {scan.start_row, scan.stop_row, scan.include_start_row, scan.include_stop_row,
@@ -30,12 +27,7 @@ TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view 
     : database_(std::move(database)),
       table_(database_->catalog.GetEnabled(table)),
       scan_(std::move(scan)) {
-  std::shared_ptr<Region> region = database_->catalog.FindRegion(region_id);
-  if (!region || region->schema().id != table_->schema->id) {
-    throw Error(ErrorCode::kNotServingRegion,
-                fmt::format("Table {} has no region {}", table, region_id));
-  }
-  Enter(std::move(region), read_point);
+  Enter(table_->regions[table_->IndexOfId(region_id)], read_point);
 }
 
 void TableScanner::EnterRegionAtStart() {
