@@ -38,6 +38,13 @@ add_subdirectory(wal)
 add_subdirectory(storage)
 add_subdirectory(region)
 add_subdirectory(api)
+
+# The engine may go into a shared object, such as the Python module.
+set(HBLITE_ENGINE
+  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_api)
+set_property(TARGET ${HBLITE_ENGINE} PROPERTY POSITION_INDEPENDENT_CODE ON)
+set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
+
 if(HBLITE_COMMAND)
   add_subdirectory(wire)
   add_subdirectory(server)

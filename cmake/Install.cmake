@@ -2,9 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hblite)
-install(TARGETS
-  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_api
-  EXPORT hblite)
+install(TARGETS ${HBLITE_ENGINE} EXPORT hblite)
 install(EXPORT hblite NAMESPACE hblite:: FILE hbliteTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(hbliteConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/hbliteConfig.cmake ${PROJECT_BINARY_DIR}/hbliteConfigVersion.cmake
