@@ -1,4 +1,4 @@
-// HBase's rules for the names of namespaces, tables and families.
+// HBase's rules for the names of namespaces, tables, families and snapshots.
 #include <fmt/core.h>
 
 #include <clocale>
@@ -52,7 +52,16 @@ void CheckName(std::string_view what, std::string_view name, std::string_view pu
   }
 }
 
+void CheckQualifier(std::string_view what, std::string_view name) {
+  CheckName(what, name, "_-.");
+  if (name.front() == '-' || name.front() == '.') {
+    Refuse(what, name, "starts with a hyphen or period");
+  }
+}
+
 }  // namespace
+
+void CheckSnapshotName(std::string_view name) { CheckQualifier("Snapshot", name); }
 
 void CheckNamespaceName(std::string_view name) { CheckName("Namespace", name, "_"); }
 
@@ -74,10 +83,7 @@ TableName TableName::Parse(std::string_view name) {
   const std::string_view name_space = qualified ? name.substr(0, colon) : kDefaultNamespace;
   const std::string_view qualifier = qualified ? name.substr(colon + 1) : name;
   CheckNamespaceName(name_space);
-  CheckName("Table", qualifier, "_-.");
-  if (qualifier.front() == '-' || qualifier.front() == '.') {
-    Refuse("Table", qualifier, "starts with a hyphen or period");
-  }
+  CheckQualifier("Table", qualifier);
   return {std::string(name_space), std::string(qualifier)};
 }
 

@@ -34,6 +34,16 @@ JavaClass JavaClassOf(ErrorCode code) {
       return {"org.apache.hadoop.hbase.NamespaceNotFoundException"};
     case ErrorCode::kConstraint:
       return {"org.apache.hadoop.hbase.constraint.ConstraintException"};
+    case ErrorCode::kSnapshotExists:
+      return {"org.apache.hadoop.hbase.snapshot.SnapshotExistsException"};
+    case ErrorCode::kSnapshotDoesNotExist:
+      return {"org.apache.hadoop.hbase.snapshot.SnapshotDoesNotExistException"};
+    case ErrorCode::kSnapshotCreation:
+      return {"org.apache.hadoop.hbase.snapshot.SnapshotCreationException"};
+    case ErrorCode::kSnapshotTtlExpired:
+      return {"org.apache.hadoop.hbase.snapshot.SnapshotTTLExpiredException"};
+    case ErrorCode::kSpaceLimiting:
+      return {"org.apache.hadoop.hbase.quotas.SpaceLimitingException"};
     case ErrorCode::kClosed:
       return {"org.apache.hadoop.hbase.regionserver.RegionServerStoppedException", false};
     // HBase wraps the first two in a plain IOException, and for a failed disk hopes that another

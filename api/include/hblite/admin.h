@@ -1,4 +1,5 @@
-// hblite/admin.h: namespaces, tables and maintenance. Every call finishes before it returns.
+// hblite/admin.h: namespaces, tables, snapshots and maintenance. Every call finishes before it
+// returns.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +13,8 @@
 #include "hblite/schema.h"
 
 namespace hblite {
+
+class FileSystem;
 
 namespace region {
 class Database;
@@ -71,14 +74,44 @@ class Admin {
   // Joins two or more neighbouring regions, again copying nothing. Throws kMergeRegion otherwise.
   void MergeRegions(std::string_view table, const std::vector<std::uint64_t>& region_ids) const;
 
+  // While a switch is off, regions do not split or merge, by themselves or on request. Both are on
+  // at first, and are stored. Setting one returns what it was.
+  [[nodiscard]] bool IsSplitEnabled() const;
+  [[nodiscard]] bool IsMergeEnabled() const;
+  bool SplitSwitch(bool enabled) const;  // NOLINT(modernize-use-nodiscard)
+  bool MergeSwitch(bool enabled) const;  // NOLINT(modernize-use-nodiscard)
+
+  // Grows with every change to the tables or their regions, by the time that the change shows.
+  // Cheap enough for a cache of regions to check at every use.
+  [[nodiscard]] std::uint64_t CatalogVersion() const;
+
   // Writes memstores to store files.
   void Flush(std::string_view table, const StoreSelection& stores = {}) const;
 
-  // Merges the files that HBase's exploring policy selects, which may be none.
+  // Merges the files that HBase's exploring policy selects, which may be none; or all of a store's,
+  // if a split left any of them shared.
   void Compact(std::string_view table, const StoreSelection& stores = {}) const;
 
   // Merges all files of each store, dropping delete markers too.
   void MajorCompact(std::string_view table, const StoreSelection& stores = {}) const;
+
+  // Keeps a table's schema, regions and cells as they are at one moment. It shares their files and
+  // copies nothing. Throws kSnapshotExists, or kSnapshotCreation if there is no such table.
+  void Snapshot(const SnapshotDescription& snapshot) const;
+
+  // Sorted by name.
+  [[nodiscard]] std::vector<SnapshotDescription> ListSnapshots() const;
+
+  // These three throw kSnapshotDoesNotExist. A clone is a new table, enabled. Restoring needs the
+  // snapshot's table disabled, and leaves it so; if that was deleted, it is cloned.
+  void CloneSnapshot(std::string_view snapshot, std::string_view table) const;
+  void RestoreSnapshot(std::string_view snapshot) const;
+  void DeleteSnapshot(std::string_view snapshot) const;
+
+  // Copies the store, while it is in use, to a missing or empty folder that then opens as it is.
+  // The copy is of one moment, and holds every write that returned before the call. It goes to the
+  // real disk, even from a store in memory, unless a file system is given.
+  void Backup(const std::string& folder, std::shared_ptr<FileSystem> file_system = nullptr) const;
 
   [[nodiscard]] std::vector<RegionMetrics> GetRegionMetrics(std::string_view table) const;
   [[nodiscard]] std::optional<RegionMetrics> FindRegionMetrics(std::uint64_t region_id) const;

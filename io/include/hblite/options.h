@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -18,11 +19,15 @@ struct Options {
   // Shared by memstores, the block cache and open store files. At least 1 MiB.
   std::size_t memory_budget_bytes = std::size_t{256} << 20;
 
+  // The most that the folder may hold: at least 1 MiB, or 0 for no limit. When compaction can make
+  // no more room, writes other than deletes throw kSpaceLimiting.
+  std::uint64_t disk_budget_bytes = 0;
+
   // How soon a write that is logged but not yet synced is synced.
   std::chrono::milliseconds sync_interval{1000};
 
-  // Nothing is flushed or compacted unless asked, or by closing, disabling or altering. Once the
-  // memstores are full, writes throw kRegionTooBusy.
+  // Nothing is flushed, compacted or split unless asked, or by closing, disabling or altering. Once
+  // the memstores are full, writes throw kRegionTooBusy.
   bool manual_maintenance = false;
 
   // HBase configuration keys; docs/api.md lists those that take effect.

@@ -25,6 +25,11 @@ enum class ErrorCode {
   kNamespaceExists,
   kNamespaceNotFound,
   kConstraint,
+  kSnapshotExists,
+  kSnapshotDoesNotExist,
+  kSnapshotCreation,
+  kSnapshotTtlExpired,
+  kSpaceLimiting,  // The disk budget is used up.
 
   kUnsupported,  // A feature of HBase that hblite refuses; the message names it.
   kClosed,       // The connection was closed.

@@ -1,4 +1,4 @@
-// hblite/schema.h: descriptors of namespaces, tables, families and regions.
+// hblite/schema.h: descriptors of namespaces, tables, families, regions and snapshots.
 //
 // HBase keeps a descriptor as text attributes. Those that the engine acts on are typed fields here;
 // `attributes` keeps the text as it was given, so that a schema reads back as it was written.
@@ -62,6 +62,15 @@ struct NamespaceDescriptor {
   Attributes configuration{};
 };
 
+struct SnapshotDescription {
+  std::string name{};
+  std::string table{};
+  bool skip_flush = false;         // Takes the store files as they are, without the memstores.
+  std::int64_t creation_time = 0;  // In ms. 0 for now.
+  std::int64_t ttl_seconds = 0;    // Then it is deleted. 0 for never.
+  Attributes attributes{};         // Only kept, for the caller.
+};
+
 // A table's name in two parts.
 struct TableName {
   std::string name_space;
@@ -77,6 +86,7 @@ struct TableName {
 // Each throws kIllegalArgument for a name that HBase would refuse.
 void CheckNamespaceName(std::string_view name);
 void CheckFamilyName(std::string_view name);
+void CheckSnapshotName(std::string_view name);
 
 // The rows [start_key, end_key) of a table. An empty key is open.
 struct RegionInfo {
