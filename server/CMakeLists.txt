@@ -2,6 +2,7 @@ find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 
 hblite_library(server
   server.cc settings.cc
+  control/traffic.cc
   net/dispatcher.cc net/inbox.cc net/network.cc
   rpc/admin_service.cc rpc/call.cc rpc/cluster_service.cc rpc/ddl_service.cc rpc/failure.cc
   rpc/listing_service.cc rpc/meta_table.cc rpc/multi_call.cc rpc/nonces.cc rpc/regions.cc

@@ -1,7 +1,9 @@
 // server/cluster.h: the one-server cluster that clients are shown.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -14,6 +16,10 @@
 
 namespace hblite::server {
 
+namespace control {
+class Traffic;
+}  // namespace control
+
 // Fixed before the first connection is accepted.
 struct Cluster {
   const Connection& store;
@@ -23,6 +29,12 @@ struct Cluster {
   net::Log log;
   std::string id{};
   pb::ServerName server{};  // Master and region server alike, at the address that clients dial.
+  control::Traffic* traffic = nullptr;  // Null unless controls are on.
+
+  // What scanner leases go by. With controls on it is the test's clock, and may go back.
+  std::function<std::chrono::milliseconds()> lease_time = [source = clock] {
+    return std::chrono::duration_cast<std::chrono::milliseconds>(source->Monotonic());
+  };
 };
 
 // Runs `visit`, which asks about a table that was just listed and may since have been dropped.
