@@ -58,6 +58,8 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
   serve->add_option("--zk-port", options.zookeeper_port, "0 takes a free port")
       ->capture_default_str();
   serve->add_option("--rpc-port", options.rpc_port, "0 takes a free port")->capture_default_str();
+  serve->add_option("--thrift-port", options.thrift_port, "0 takes a free port")
+      ->capture_default_str();
   serve->add_option("--bind", options.bind, "The IP address to listen on")->capture_default_str();
   serve->add_flag("--allow-unauthenticated", options.allow_unauthenticated)
       ->description("Needed to bind anything but loopback");

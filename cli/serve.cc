@@ -34,6 +34,7 @@ int RunServe(const ServeOptions& options) {
                                       .advertise = options.advertise,
                                       .zookeeper_port = options.zookeeper_port,
                                       .rpc_port = options.rpc_port,
+                                      .thrift_port = options.thrift_port,
                                       .configuration = options.store.configuration,
                                       .log = Log};
   server::Server::Check(serving);
@@ -48,7 +49,8 @@ int RunServe(const ServeOptions& options) {
     std::signal(SIGPIPE, SIG_IGN);
     net::TerminationSignal termination;
     const server::Server server(store, serving);
-    fmt::print("{{\"zookeeper\":{},\"rpc\":{}}}\n", server.zookeeper_port(), server.rpc_port());
+    fmt::print("{{\"zookeeper\":{},\"rpc\":{},\"thrift\":{}}}\n", server.zookeeper_port(),
+               server.rpc_port(), server.thrift_port());
     std::fflush(stdout);
     termination.Wait();
   }

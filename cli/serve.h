@@ -15,6 +15,7 @@ struct ServeOptions {
   std::string advertise;               // HOST or HOST:PORT. Empty for what is bound.
   std::uint16_t zookeeper_port = 2181;
   std::uint16_t rpc_port = 16020;
+  std::uint16_t thrift_port = 0;
   Options store;  // Its configuration also holds the server's keys.
 };
 

@@ -10,3 +10,4 @@ hblite_library(server
   zookeeper/zookeeper_session.cc)
 target_include_directories(hblite_server SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(hblite_server PUBLIC hblite_api PRIVATE hblite_wire fmt::fmt Threads::Threads)
+add_subdirectory(thrift)

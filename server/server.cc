@@ -11,6 +11,7 @@
 #include "server/net/network.h"
 #include "server/rpc/rpc_session.h"
 #include "server/rpc/services.h"
+#include "server/thrift/gateway.h"
 #include "server/zookeeper/zookeeper_session.h"
 
 namespace hblite::server {
@@ -66,15 +67,18 @@ struct Server::Parts {
       : cluster{store,         store.admin(), Settings::From(options.configuration),
                 options.clock, options.log,   NewClusterId()},
         services(cluster),
+        gateway(cluster, services.regions(), options.configuration),
         network(options.bind, cluster.settings.network, options.log) {}
 
   Cluster cluster;
   rpc::Services services;
+  thrift::Gateway gateway;
   net::Network network;  // Last, so that it stops first.
 };
 
 void Server::Check(const ServerOptions& options) {
   Settings::From(options.configuration);
+  thrift::Gateway::Check(options.configuration);
   ParseAdvertised(options.advertise);
   if (!net::IsLoopback(options.bind) && !options.allow_unauthenticated) {
     throw Error(ErrorCode::kIllegalArgument,
@@ -93,13 +97,18 @@ Server::Server(const Connection& store, const ServerOptions& options) {
   rpc_port_ = parts.network.Listen("RPC", options.rpc_port, [&parts] {
     return rpc::NewSession(parts.cluster, parts.services.methods());
   });
+  thrift_port_ = parts.network.Listen("Thrift", options.thrift_port,
+                                      [&parts] { return parts.gateway.NewSession(); });
 
   const Address advertised = ParseAdvertised(options.advertise);
   pb::ServerName& name = parts.cluster.server;
   name.set_host_name(advertised.host.empty() ? parts.network.Host() : advertised.host);
   name.set_port(advertised.port.value_or(rpc_port_));
   name.set_start_code(static_cast<std::uint64_t>(options.clock->WallMillis()));
-  parts.network.Start([&parts] { parts.services.Expire(); });
+  parts.network.Start([&parts] {
+    parts.services.Expire();
+    parts.gateway.Expire();
+  });
 }
 
 Server::~Server() = default;

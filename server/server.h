@@ -18,6 +18,7 @@ struct ServerOptions {
   std::string advertise{};             // HOST or HOST:PORT. Empty for what is bound.
   std::uint16_t zookeeper_port = 0;    // 0 takes a free port.
   std::uint16_t rpc_port = 0;
+  std::uint16_t thrift_port = 0;
   Attributes configuration{};
   std::shared_ptr<Clock> clock = NewSystemClock();
   std::function<void(std::string_view)> log = [](std::string_view) {};
@@ -39,12 +40,14 @@ class Server {
 
   [[nodiscard]] std::uint16_t zookeeper_port() const { return zookeeper_port_; }
   [[nodiscard]] std::uint16_t rpc_port() const { return rpc_port_; }
+  [[nodiscard]] std::uint16_t thrift_port() const { return thrift_port_; }
 
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;
   std::uint16_t zookeeper_port_ = 0;
   std::uint16_t rpc_port_ = 0;
+  std::uint16_t thrift_port_ = 0;
 };
 
 }  // namespace hblite::server

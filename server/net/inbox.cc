@@ -14,20 +14,29 @@ constexpr std::size_t kRefusedStartBytes = 64;
 }  // namespace
 
 std::optional<Message> Inbox::Next(const Framing& framing) {
+  // A metered message may not fill its chunk, which an idle connection should not keep.
+  if (framing.meter != nullptr && begin_ == end_ && capacity_ > kChunkBytes) {
+    MoveToNewChunk(kChunkBytes, 0);
+  }
   const std::string_view unread(chunk_.get() + begin_, end_ - begin_);
-  const std::size_t prefix = framing.fixed_bytes == 0 ? kLengthBytes : 0;
+  const bool metered = framing.meter != nullptr;
+  const std::size_t prefix = framing.fixed_bytes == 0 && !metered ? kLengthBytes : 0;
   if (unread.size() < prefix) return std::nullopt;
-  const std::size_t size =
-      prefix == 0 ? framing.fixed_bytes : wire::LoadBigEndian<std::uint32_t>(unread.data());
+  const std::size_t size = metered       ? framing.meter->Measure(unread)
+                           : prefix == 0 ? framing.fixed_bytes
+                                         : wire::LoadBigEndian<std::uint32_t>(unread.data());
   const std::size_t total = prefix + size;
 
   std::optional<Refusal> refusal;
-  if (prefix != 0 && size > framing.max_bytes) {
+  if (framing.fixed_bytes == 0 && size > framing.max_bytes) {
     refusal = Refusal::kTooLarge;
   } else if (total > capacity_ - begin_) {
-    const auto charge = static_cast<std::int64_t>(total > kChunkBytes ? total : 0);
+    // A meter's size may grow with each read, and doubling keeps the copying linear.
+    const std::size_t room =
+        std::max(total, metered ? std::min(2 * unread.size(), framing.max_bytes) : 0);
+    const auto charge = static_cast<std::int64_t>(room > kChunkBytes ? room : 0);
     if (charge == 0 || charge <= budget_) {
-      MoveToNewChunk(std::max(total, kChunkBytes), charge);
+      MoveToNewChunk(std::max(room, kChunkBytes), charge);
       return std::nullopt;
     }
     refusal = Refusal::kServerBusy;
@@ -35,7 +44,7 @@ std::optional<Message> Inbox::Next(const Framing& framing) {
 
   // A session that has yet to shake hands has no call to answer.
   const std::size_t kept =
-      !refusal ? size : std::min(size, framing.concurrent ? kRefusedStartBytes : 0);
+      !refusal ? size : std::min(size, framing.concurrent || metered ? kRefusedStartBytes : 0);
   if (unread.size() < prefix + kept) return std::nullopt;
   Message message{unread.substr(prefix, kept), size, refusal, chunk_};
   const std::size_t here = std::min(total, unread.size());

@@ -12,12 +12,24 @@ namespace hblite::net {
 // Takes one line, from any thread.
 using Log = std::function<void(std::string_view)>;
 
+// Finds the end of a message in a protocol whose messages need not start with their length.
+class Meter {
+ public:
+  // Returns the size of the message that `unread` starts with; or, if that cannot be told yet, the
+  // least that it could be. Asked again as more arrives, but never while a message is handled.
+  virtual std::size_t Measure(std::string_view unread) = 0;
+
+ protected:
+  ~Meter() = default;
+};
+
 // How the next message is cut from the stream.
 struct Framing {
-  std::size_t fixed_bytes = 0;  // If 0, a big-endian u32 length comes first.
+  std::size_t fixed_bytes = 0;  // If 0 and there is no meter, a big-endian u32 length comes first.
   std::size_t max_bytes = 0;
   bool may_idle = false;    // The handshake is over, so silence is no fault.
   bool concurrent = false;  // Messages may overlap and be answered in any order. Final once true.
+  Meter* meter = nullptr;   // If set, it gives the sizes, and messages are handed over whole.
 };
 
 struct Reply {

@@ -23,6 +23,7 @@ class Services {
         cluster_(cluster, regions_, table_["ClientMetaService"], table_["MasterService"]) {}
 
   [[nodiscard]] const ServiceTable& methods() const { return table_; }
+  [[nodiscard]] Regions& regions() { return regions_; }
 
   // Lets go of what has had its time.
   void Expire() {

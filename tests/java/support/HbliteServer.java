@@ -95,7 +95,12 @@ public final class HbliteServer extends Server {
     return port("rpc");
   }
 
-  private int port(String name) {
+  public int thriftPort() {
+    return port("thrift");
+  }
+
+  /** The port of that name in the ready line. */
+  public int port(String name) {
     Matcher field = Pattern.compile("\"" + name + "\":(\\d+)").matcher(readyLine);
     if (!field.find()) {
       throw new IllegalStateException("No port '" + name + "' in the ready line " + readyLine);

@@ -44,18 +44,10 @@ public final class RealHBase extends Server {
   public static RealHBase start(
       String classpath, Map<String, String> keys, Path log, String... jvmFlags) throws IOException {
     Path folder = Files.createTempDirectory("hbase");
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    int port = freePort();
     writeConfiguration(folder, port, keys);
 
-    List<String> line = new ArrayList<>();
-    line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    OPENED_PACKAGES.forEach(name -> line.add("--add-opens=java.base/" + name + "=ALL-UNNAMED"));
-    line.add("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED");
-    line.addAll(List.of(jvmFlags));
-    line.addAll(List.of("-cp", folder + ":" + classpath));
+    List<String> line = java(folder, classpath, jvmFlags);
     line.addAll(List.of("org.apache.hadoop.hbase.master.HMaster", "start"));
 
     RealHBase hbase =
@@ -65,6 +57,27 @@ public final class RealHBase extends Server {
       throw new IOException("HBase did not start: see " + log);
     }
     return hbase;
+  }
+
+  static int freePort() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return free.getLocalPort();
+    }
+  }
+
+  /** The start of a command line for one of HBase's servers, configured from `folder`. */
+  static List<String> java(Path folder, String classpath, String... jvmFlags) {
+    List<String> line = new ArrayList<>();
+    line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    OPENED_PACKAGES.forEach(name -> line.add("--add-opens=java.base/" + name + "=ALL-UNNAMED"));
+    line.add("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED");
+    line.addAll(List.of(jvmFlags));
+    line.addAll(List.of("-cp", folder + ":" + classpath));
+    return line;
+  }
+
+  Path folder() {
+    return folder;
   }
 
   private static void writeConfiguration(Path folder, int port, Map<String, String> given)
