@@ -80,7 +80,7 @@ public final class RealHBase extends Server {
     return folder;
   }
 
-  private static void writeConfiguration(Path folder, int port, Map<String, String> given)
+  static void writeConfiguration(Path folder, int port, Map<String, String> given)
       throws IOException {
     Map<String, String> keys = new TreeMap<>();
     keys.put("hbase.tmp.dir", folder.resolve("data").toString());

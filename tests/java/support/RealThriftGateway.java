@@ -3,7 +3,9 @@ package hblite.support;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -23,17 +25,20 @@ public final class RealThriftGateway extends Server {
 
   /**
    * Returns once it accepts connections. `classpath` is what `thrift_classpath` in tests/thrift/jars.sh
-   * prints, and `keys` are added to those of `hbase`.
+   * prints, and `keys` go into its own hbase-site.xml.
    */
   public static RealThriftGateway start(
       String classpath, RealHBase hbase, Map<String, String> keys, Path log, String... jvmFlags)
       throws IOException, InterruptedException {
     int port = RealHBase.freePort();
-    List<String> line = RealHBase.java(hbase.folder(), classpath, jvmFlags);
+    // In a file, since the gateway copies its configuration before it reads -D flags.
+    Map<String, String> all = new HashMap<>(keys);
+    all.put("hbase.regionserver.thrift.ipaddress", "127.0.0.1");
+    all.put("hbase.thrift.info.port", "-1");
+    Path folder = Files.createTempDirectory(hbase.folder(), "thrift");
+    RealHBase.writeConfiguration(folder, hbase.zooKeeperPort(), all);
+    List<String> line = RealHBase.java(folder, classpath, jvmFlags);
     line.add("org.apache.hadoop.hbase.thrift.ThriftServer");
-    line.add("-Dhbase.regionserver.thrift.ipaddress=127.0.0.1");
-    line.add("-Dhbase.thrift.info.port=-1");
-    keys.forEach((name, value) -> line.add("-D" + name + "=" + value));
     line.addAll(List.of("start", "-p", Integer.toString(port)));
 
     ProcessBuilder command =
