@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <utility>
@@ -11,50 +12,86 @@
 namespace hblite::io {
 namespace {
 
-constexpr std::size_t kPageBytes = PagePool::kPageBytes;
-
-char* MapPage() {
-  // A huge page must be aligned to its size, so map twice that and trim both ends.
-  void* mapped =
-      ::mmap(nullptr, 2 * kPageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+char* Map(std::size_t bytes) {
+  void* mapped = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % kPageBytes;
-  char* page = static_cast<char*>(mapped) + lead;
-  if (lead > 0) ::munmap(mapped, lead);
-  ::munmap(page + kPageBytes, kPageBytes - lead);
-#ifdef MADV_HUGEPAGE
-  ::madvise(page, kPageBytes, MADV_HUGEPAGE);
-#endif
-  return page;
+  return static_cast<char*>(mapped);
 }
+
+std::span<char> MapAligned(std::size_t bytes) {
+  if (bytes % kHugePageBytes != 0) return {Map(bytes), bytes};
+  // A huge page must be aligned to its size, so map one more and trim both ends.
+  char* mapped = Map(bytes + kHugePageBytes);
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePageBytes;
+  if (lead > 0) ::munmap(mapped, lead);
+  ::munmap(mapped + lead + bytes, kHugePageBytes - lead);
+#ifdef MADV_HUGEPAGE
+  ::madvise(mapped + lead, bytes, MADV_HUGEPAGE);
+#endif
+  return {mapped + lead, bytes};
+}
+
+void Unmap(std::span<char> page) { ::munmap(page.data(), page.size()); }
 
 }  // namespace
 
-char* PagePool::Take() {
-  const std::lock_guard lock(mutex_);
-  return idle_ == nullptr ? MapPage() : PopIdle();
+std::span<char> PagePool::Take(std::size_t bytes) {
+  used_bytes_ += bytes;
+  if (overdrawn() && reclaim_) reclaim_();
+  return ReuseOrMap(bytes);
 }
 
-void PagePool::Give(char* page) noexcept {
+std::span<char> PagePool::TakeIfFree(std::size_t bytes) {
+  if (used_bytes_ + bytes > capacity_bytes_) return {};
+  used_bytes_ += bytes;
+  return ReuseOrMap(bytes);
+}
+
+// The bytes are counted already.
+std::span<char> PagePool::ReuseOrMap(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
-  WriteFixed(page, std::exchange(idle_, page));
-  idle_bytes_ += kPageBytes;
+  auto* const list = std::ranges::find(idle_, bytes, &IdleList::page_bytes);
+  if (list != idle_.end() && list->first != nullptr) return Pop(*list);
+  Trim();
+  try {
+    return MapAligned(bytes);
+  } catch (const std::bad_alloc&) {
+    used_bytes_ -= bytes;
+    throw;
+  }
+}
+
+void PagePool::Give(std::span<char> page) noexcept {
+  const std::lock_guard lock(mutex_);
+  used_bytes_ -= page.size();
+  auto* const list = std::ranges::find(idle_, page.size(), &IdleList::page_bytes);
+  if (list == idle_.end()) return Unmap(page);
+  WriteFixed(page.data(), std::exchange(list->first, page.data()));
+  idle_bytes_ += page.size();
+  if (capacity_bytes_ == 0) Trim();  // Otherwise the page has only changed hands.
+}
+
+void PagePool::Count(std::size_t added, std::size_t freed) noexcept {
+  used_bytes_ += added - freed;
+  if (overdrawn() && reclaim_) reclaim_();
+  const std::lock_guard lock(mutex_);
   Trim();
 }
 
-void PagePool::Limit(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  limit_bytes_ = bytes;
-  Trim();
+void PagePool::Limit(std::size_t capacity_bytes) {
+  capacity_bytes_ = capacity_bytes;
+  Count(0, 0);
 }
 
-char* PagePool::PopIdle() {
-  idle_bytes_ -= kPageBytes;
-  return std::exchange(idle_, LoadFixed<char*>(idle_));
+std::span<char> PagePool::Pop(IdleList& list) {
+  idle_bytes_ -= list.page_bytes;
+  return {std::exchange(list.first, LoadFixed<char*>(list.first)), list.page_bytes};
 }
 
 void PagePool::Trim() {
-  while (idle_bytes_ > limit_bytes_) ::munmap(PopIdle(), kPageBytes);
+  for (IdleList& list : idle_) {
+    while (used_bytes_ + idle_bytes_ > capacity_bytes_ && list.first != nullptr) Unmap(Pop(list));
+  }
 }
 
 }  // namespace hblite::io

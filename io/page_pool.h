@@ -1,39 +1,70 @@
-// io/page_pool.h: large pieces of memory, straight from the kernel and used more than once.
+// io/page_pool.h: the memory that memstores, open files and the block cache share.
 //
-// Fresh memory costs a fault and a clearing, which can be a third of the cost of a write. Each
-// piece is one huge page where the kernel allows it, and really leaves the process when it is
-// freed.
+// The first two take what they need, and the cache has the rest: it may take a page only while
+// there is room, and is asked to give pages back when there is not.
+//
+// Pages come straight from the kernel. What malloc frees stays in the heap of the thread that took
+// it, where no budget can reach it, but a mapping really leaves the process. A fresh one costs a
+// fault and a clearing, which can be a third of the cost of a write, so idle pages are kept while
+// they fit.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstddef>
+#include <functional>
 #include <mutex>
+#include <span>
+#include <utility>
 
 namespace hblite::io {
+
+// The sizes that are kept for another use. The second is one huge page where the kernel allows it.
+inline constexpr std::size_t kSmallPageBytes = 64 << 10;
+inline constexpr std::size_t kHugePageBytes = 2 << 20;
 
 // Thread-safe.
 class PagePool {
  public:
-  static constexpr std::size_t kPageBytes = 2 << 20;
-
-  PagePool() = default;
+  explicit PagePool(std::size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
   ~PagePool() { Limit(0); }
 
-  // Throws std::bad_alloc.
-  char* Take();
-  void Give(char* page) noexcept;
+  // Both throw std::bad_alloc. The second gives nothing if there is no room.
+  std::span<char> Take(std::size_t bytes);
+  std::span<char> TakeIfFree(std::size_t bytes);
+  void Give(std::span<char> page) noexcept;
 
-  // From now on keeps no more than this many bytes of idle pages.
-  void Limit(std::size_t bytes);
+  // For memory that comes from the heap.
+  void Count(std::size_t added, std::size_t freed) noexcept;
+
+  void Limit(std::size_t capacity_bytes);
+
+  // `reclaim` gives pages back while the pool is overdrawn. Set while no other thread uses it.
+  void SetReclaim(std::function<void()> reclaim) { reclaim_ = std::move(reclaim); }
+
+  [[nodiscard]] bool overdrawn() const { return used_bytes_ > capacity_bytes_; }
+  [[nodiscard]] std::size_t capacity_bytes() const { return capacity_bytes_; }
+  [[nodiscard]] std::size_t used_bytes() const { return used_bytes_; }
 
  private:
+  struct IdleList {
+    std::size_t page_bytes;
+    char* first = nullptr;  // Each idle page starts with the address of the next.
+  };
+
+  std::span<char> ReuseOrMap(std::size_t bytes);
+
   // Both need `mutex_`.
-  char* PopIdle();
+  std::span<char> Pop(IdleList& list);
   void Trim();
 
+  std::atomic<std::size_t> capacity_bytes_;
+  std::atomic<std::size_t> used_bytes_ = 0;
+  std::function<void()> reclaim_;
+
   std::mutex mutex_;
-  char* idle_ = nullptr;  // Each idle page starts with the address of the next.
+  std::array<IdleList, 2> idle_{{{kHugePageBytes}, {kSmallPageBytes}}};
   std::size_t idle_bytes_ = 0;
-  std::size_t limit_bytes_ = 0;
 };
 
 }  // namespace hblite::io

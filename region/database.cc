@@ -51,13 +51,13 @@ void Database::CompactOverfullStores() {
 Metrics Database::metrics() {
   catalog.ThrowIfClosed();
   const wal::WriteAheadLog::Counters log = services.log->counters();
-  Metrics metrics{.block_cache_bytes = services.files.cache().bytes(),
-                  .log_records = log.records,
+  Metrics metrics{.log_records = log.records,
                   .log_bytes = log.bytes,
                   .log_syncs = log.syncs,
                   .log_rolls = log.rolls};
   flusher.AddTo(metrics);  // First, as a flush requests its compaction before it ends.
   compactor.AddTo(metrics);
+  services.files.AddTo(metrics);
   return metrics;
 }
 

@@ -78,17 +78,11 @@ void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
     ScheduleOnce(roll_scheduled_, "roll of the log", &Flusher::RollLog);
   }
   if (added_bytes == 0) return;
-  CountMemory(added_bytes, 0);
+  total_bytes_ += added_bytes;
   if ((active_bytes_ += added_bytes) >= settings.memstore_bytes / 2 ||
       region.active_bytes() >= region.schema().flush_bytes) {
     ScheduleFlush();
   }
-}
-
-// Idle pages count against the same share as the memstores that they came from.
-void Flusher::CountMemory(std::size_t added, std::size_t freed) {
-  const std::size_t share = services_.settings.memstore_bytes;
-  services_.pages.Limit(share - std::min(share, total_bytes_ += added - freed));
 }
 
 void Flusher::ScheduleFlush() {
@@ -180,7 +174,7 @@ void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet&
     region->Publish(flush.sequence());
     flush.Keep();
     services_.Install(*region, [&](Stores& stores) { flush.ApplyTo(stores); });
-    CountMemory(0, flush.memstore_bytes());
+    total_bytes_ -= flush.memstore_bytes();
     flush_bytes_ += file_bytes;
     ++flushes_;
   }

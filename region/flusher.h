@@ -47,7 +47,6 @@ class Flusher {
   };
 
   void ScheduleOnce(std::atomic<bool>& scheduled, const char* name, void (Flusher::*job)());
-  void CountMemory(std::size_t added, std::size_t freed);
   void ScheduleFlush();
   void FlushAged();
   void RollLog();

@@ -64,7 +64,16 @@ void Encode(const FileRecord& record, manifest::File& out) {
   out.set_size(file.identity.bytes);
   out.set_footer_hash(file.identity.footer_hash);
   out.set_cells(file.cells);
-  out.set_has_bloom(file.has_bloom);
+  out.set_has_row_bloom(file.bloom.type == BloomType::kRow);
+  out.set_has_column_bloom(file.bloom.type == BloomType::kRowCol);
+  out.set_bloom_prefix_bytes(file.bloom.prefix_bytes);
+  out.set_only_puts(file.only_puts);
+  for (const storage::EarlierSst& sst : file.earlier_ssts) {
+    manifest::EarlierSst& encoded = *out.add_earlier_ssts();
+    encoded.set_last_entry(sst.last_entry);
+    encoded.set_end(sst.identity.bytes);
+    encoded.set_footer_hash(sst.identity.footer_hash);
+  }
   out.set_first_row(file.first_row);
   out.set_last_row(file.last_row);
   out.set_min_timestamp(file.time_span.min);
@@ -77,17 +86,30 @@ void Encode(const FileRecord& record, manifest::File& out) {
   out.set_share_bytes(record.share.bytes);
 }
 
+storage::BloomKind DecodeBloom(const manifest::File& in) {
+  if (in.has_row_bloom()) return {BloomType::kRow};
+  if (in.has_column_bloom()) return {BloomType::kRowCol};
+  if (in.bloom_prefix_bytes() == 0) return {BloomType::kNone};
+  return {BloomType::kRowPrefixFixedLength, in.bloom_prefix_bytes()};
+}
+
 FileRecord Decode(const manifest::File& in) {
+  std::vector<storage::EarlierSst> earlier_ssts;
+  for (const manifest::EarlierSst& sst : in.earlier_ssts()) {
+    earlier_ssts.push_back({sst.last_entry(), {sst.end(), sst.footer_hash()}});
+  }
   return {{.number = in.number(),
            .identity = {in.size(), in.footer_hash()},
            .cells = in.cells(),
-           .has_bloom = in.has_bloom(),
+           .bloom = DecodeBloom(in),
            .first_row = in.first_row(),
            .last_row = in.last_row(),
            .time_span = {in.min_timestamp(), in.max_timestamp()},
            .earliest_put = in.earliest_put(),
            .min_sequence = in.min_sequence(),
-           .max_sequence = in.max_sequence()},
+           .max_sequence = in.max_sequence(),
+           .only_puts = in.only_puts(),
+           .earlier_ssts = std::move(earlier_ssts)},
           {in.share_start_row(), in.share_end_row(), in.share_bytes()}};
 }
 

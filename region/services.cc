@@ -46,7 +46,8 @@ Services::Services(const std::string& path, Options given)
       folder_lock(CreateAndLock(folder)),
       manifest(folder),
       clock(*options.clock, options.warn),
-      files(folder, settings.cache_bytes, settings.reader_bytes),
+      pages(settings.pooled_bytes),
+      files(folder, pages),
       tasks(*options.scheduler, options.warn),
       last_number_(manifest.state().high_water.number),
       last_region_id_(manifest.state().high_water.region_id) {

@@ -31,11 +31,10 @@ bool Configuration::Boolean(std::string_view key, bool fallback) const {
   return text ? ParseBoolean(key, *text) : fallback;
 }
 
-// The twentieth of the budget that is left over is for buffers and top indexes.
+// The twentieth of the budget that is left over is for buffers.
 Settings::Settings(const Options& options)
     : memstore_bytes(options.memory_budget_bytes / 20 * 8),
-      cache_bytes(options.memory_budget_bytes / 20 * 10),
-      reader_bytes(options.memory_budget_bytes / 20),
+      pooled_bytes(options.memory_budget_bytes / 20 * 19),
       sync_interval(options.sync_interval),
       manual_maintenance(options.manual_maintenance),
       configuration(options.configuration) {

@@ -34,8 +34,7 @@ struct Settings {
   explicit Settings(const Options& options);
 
   std::size_t memstore_bytes;  // Writers wait here. Flushing starts at half.
-  std::size_t cache_bytes;
-  std::size_t reader_bytes;
+  std::size_t pooled_bytes;    // For the memstores, open files and the cache together.
   std::uint64_t segment_bytes;
   std::size_t max_segments;
   std::chrono::milliseconds sync_interval;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "io/page_pool.h"
@@ -40,7 +41,7 @@ class Arena {
 
   io::PagePool& pool_;
   std::vector<std::unique_ptr<char[]>> chunks_;
-  std::vector<char*> pages_;
+  std::vector<std::span<char>> pages_;
   char* free_ = nullptr;
   char* end_ = nullptr;
   std::size_t bytes_ = 0;

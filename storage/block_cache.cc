@@ -1,107 +1,149 @@
 #include "storage/block_cache.h"
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
 #include <bit>
-#include <deque>
-#include <mutex>
-#include <vector>
+#include <new>
+
+#include "model/coding.h"
 
 namespace hblite::storage {
-namespace {
 
-constexpr std::size_t kMinShardBytes = 16 << 20;
-constexpr std::size_t kMaxShards = 16;
-
-struct KeyHash {
-  std::uint64_t operator()(BlockCache::Key key) const {
-    const std::uint64_t mixed = (key.file_number << 32 ^ key.entry) * 0x9E3779B97F4A7C15;
-    return mixed ^ mixed >> 32;
-  }
-};
-
-std::size_t ChargeOf(const SharedBytes& bytes) {
-  constexpr std::size_t kBookkeepingBytes = 160;
-  return bytes.view().size() + kBookkeepingBytes;
+BlockCache::Pin::Pin(std::string_view bytes_to_copy)
+    : copy_(std::make_unique_for_overwrite<char[]>(bytes_to_copy.size())) {
+  bytes_ = {copy_.get(), WriteBytes(copy_.get(), bytes_to_copy)};
 }
 
-}  // namespace
+BlockCache::BlockCache(io::PagePool& pool) : pool_(pool) {
+  pool_.SetReclaim([this] {
+    const std::lock_guard lock(mutex_);
+    Shrink();
+  });
+}
 
-struct alignas(64) BlockCache::Shard {
-  struct Entry {
-    SharedBytes bytes;
-    bool read_again = false;
-  };
+BlockCache::~BlockCache() {
+  pool_.SetReclaim(nullptr);
+  for (const std::span<char> page : pages_) pool_.Give(page);
+}
 
-  void EvictOrSpareOldest() {
-    const Key key = queue.front();
-    queue.pop_front();
-    auto entry = entries.find(key);
-    if (std::exchange(entry.value().read_again, false)) {
-      queue.push_back(key);
+BlockCache::Pin BlockCache::Offer(Slot& slot, std::string_view bytes, std::size_t children) {
+  const std::size_t used = sizeof(Entry) + (bytes.size() + 7) / 8 * 8 + children * sizeof(Slot);
+  const std::size_t span = (used + kAlignment - 1) / kAlignment * kAlignment;
+  if (span > io::kHugePageBytes) return {};
+  const std::lock_guard lock(mutex_);
+  Shrink();
+  if (EntryIn(slot) != nullptr) return Find(slot);  // Another thread read it too.
+
+  const auto* next = reinterpret_cast<Entry*>(ahead_.data());
+  const bool has_room = !ahead_.empty() && next->slot == nullptr && next->span >= span;
+  if (!has_room && !AddPage(span)) {
+    if (pages_.empty() || (bytes_ > page_bytes_ / 4 * 3 && !WasTurnedAway(slot))) return {};
+  }
+  char* room = MakeRoom(span);
+  if (room == nullptr) return {};
+  const auto* entry = new (room)
+      Entry{&slot, static_cast<std::uint32_t>(span), static_cast<std::uint32_t>(bytes.size()),
+            static_cast<std::uint32_t>(children)};
+  WriteBytes(room + sizeof(Entry), bytes);
+  std::uninitialized_value_construct_n(ChildrenAfter(entry->bytes()), children);
+  bytes_ += span;
+
+  slot += (std::uint64_t{reinterpret_cast<std::uintptr_t>(entry)} << kAddressShift) + 1;
+  Pin pin;
+  pin.slot_.reset(&slot);
+  pin.bytes_ = entry->bytes();
+  return pin;
+}
+
+// Pages double in size, so that a small store takes little, up to a sixteenth of the pool.
+bool BlockCache::AddPage(std::size_t span) {
+  const std::size_t wanted = std::bit_floor(std::min(page_bytes_, pool_.capacity_bytes() / 16));
+  const std::size_t size =
+      std::clamp(std::max(wanted, std::bit_ceil(span)), io::kSmallPageBytes, io::kHugePageBytes);
+  Pages added(1);  // First, so that a failure leaks nothing.
+  const auto page = added.begin();
+  *page = pool_.TakeIfFree(size);
+  if (page->empty()) return false;
+  pages_.splice(pages_.empty() ? page_ : std::next(page_), added);
+  page_bytes_ += size;
+  new (page->data()) Entry{nullptr, static_cast<std::uint32_t>(size)};
+  MoveHandTo(page);
+  return true;
+}
+
+// Whether the slot's entry was refused recently. If not, it is now.
+bool BlockCache::WasTurnedAway(const Slot& slot) {
+  constexpr std::size_t kCacheBytesPerMark = 32 << 10;
+  turned_away_.resize(std::bit_floor(page_bytes_ / kCacheBytesPerMark + 16));
+  const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(&slot) * 0x9E3779B97F4A7C15;
+  const auto mark = static_cast<std::uint32_t>(hash >> 8);
+  return std::exchange(turned_away_[hash >> 40 & (turned_away_.size() - 1)], mark) == mark;
+}
+
+// Evicts neighbours until they leave a gap of `span` bytes. Null if too many had to be spared.
+char* BlockCache::MakeRoom(std::size_t span) {
+  constexpr int kMaxSpared = 64;
+  std::size_t gap = 0;
+  for (int spared = 0; gap < span;) {
+    if (spared == kMaxSpared) return nullptr;
+    if (gap == ahead_.size()) {
+      MoveHandTo(std::next(page_));
     } else {
-      bytes -= ChargeOf(entry->second.bytes);
-      entries.erase(entry);
+      Entry& entry = *reinterpret_cast<Entry*>(&ahead_[gap]);
+      gap += entry.span;
+      if (entry.slot == nullptr || (!entry.read_again.exchange(false) && Evict(entry))) continue;
+      ahead_ = ahead_.subspan(gap);
     }
+    gap = 0;
+    ++spared;
   }
-
-  // Whether the key was refused recently. If not, it is now.
-  bool WasTurnedAway(Key key) {
-    if (turned_away.empty()) turned_away.resize(entries.size() / 4 + 16);
-    const std::uint64_t hash = KeyHash()(key);
-    const auto mark = static_cast<std::uint32_t>(hash >> 24);
-    return std::exchange(turned_away[hash % turned_away.size()], mark) == mark;
-  }
-
-  std::mutex mutex;
-  std::vector<std::uint32_t> turned_away;
-  tsl::robin_map<Key, Entry, KeyHash> entries;
-  std::deque<Key> queue;
-  std::size_t bytes = 0;
-};
-
-BlockCache::BlockCache(std::size_t capacity_bytes)
-    : shard_count_(
-          std::bit_floor(std::clamp<std::size_t>(capacity_bytes / kMinShardBytes, 1, kMaxShards))),
-      shard_capacity_bytes_(capacity_bytes / shard_count_),
-      shards_(std::make_unique<Shard[]>(shard_count_)) {}
-
-BlockCache::~BlockCache() = default;
-
-BlockCache::Shard& BlockCache::ShardOf(Key key) const {
-  return shards_[KeyHash()(key) >> 56 & (shard_count_ - 1)];
+  if (gap > span) new (&ahead_[span]) Entry{nullptr, static_cast<std::uint32_t>(gap - span)};
+  return std::exchange(ahead_, ahead_.subspan(span)).data();
 }
 
-SharedBytes BlockCache::Find(Key key) {
-  Shard& shard = ShardOf(key);
-  const std::lock_guard lock(shard.mutex);
-  auto entry = shard.entries.find(key);
-  if (entry == shard.entries.end()) return {};
-  if (!entry->second.read_again) entry.value().read_again = true;
-  return entry->second.bytes;
-}
-
-void BlockCache::Insert(Key key, const SharedBytes& bytes) {
-  const std::size_t charge = ChargeOf(bytes);
-  if (charge > shard_capacity_bytes_ / 2) return;
-  Shard& shard = ShardOf(key);
-  const std::lock_guard lock(shard.mutex);
-  if (shard.bytes + charge > shard_capacity_bytes_ && !shard.WasTurnedAway(key)) return;
-  if (shard.entries.contains(key)) return;
-  while (shard.bytes + charge > shard_capacity_bytes_) shard.EvictOrSpareOldest();
-  shard.entries.emplace(key, Shard::Entry{bytes});
-  shard.queue.push_back(key);
-  shard.bytes += charge;
-}
-
-std::size_t BlockCache::bytes() const {
-  std::size_t total = 0;
-  for (std::size_t i = 0; i < shard_count_; ++i) {
-    const std::lock_guard lock(shards_[i].mutex);
-    total += shards_[i].bytes;
+// Leaves a hole, unless the entry or one of its children is being read.
+bool BlockCache::Evict(Entry& entry) {
+  if (entry.slot == nullptr) return true;
+  std::uint64_t unread = *entry.slot;
+  if ((unread & kReaderBits) != 0) return false;
+  for (const Slot& child : std::span(ChildrenAfter(entry.bytes()), entry.children)) {
+    if (Entry* cached = EntryIn(child); cached != nullptr && !Evict(*cached)) return false;
   }
-  return total;
+  if (!entry.slot->compare_exchange_strong(unread, 0)) return false;
+  entry.slot = nullptr;
+  bytes_ -= entry.span;
+  return true;
+}
+
+void BlockCache::Forget(std::span<Slot> slots) {
+  const std::lock_guard lock(mutex_);
+  for (const Slot& slot : slots) {
+    if (Entry* entry = EntryIn(slot)) Evict(*entry);
+  }
+}
+
+// The pages just ahead of the hand are the oldest. One that is being read goes later.
+void BlockCache::Shrink() {
+  for (std::size_t tries = pages_.size(); tries > 0 && pool_.overdrawn(); --tries) {
+    const auto oldest = std::next(page_) == pages_.end() ? pages_.begin() : std::next(page_);
+    const std::span<char> page = *oldest;
+    std::size_t gap = 0;
+    while (gap < page.size() && Evict(*reinterpret_cast<Entry*>(&page[gap]))) {
+      gap += reinterpret_cast<Entry*>(&page[gap])->span;
+    }
+    if (gap < page.size()) {
+      MoveHandTo(oldest);
+      continue;
+    }
+    pages_.erase(oldest);
+    if (pages_.empty()) MoveHandTo(pages_.end());
+    page_bytes_ -= page.size();
+    pool_.Give(page);
+  }
+}
+
+void BlockCache::MoveHandTo(Pages::iterator page) {
+  page_ = page == pages_.end() ? pages_.begin() : page;
+  ahead_ = pages_.empty() ? std::span<char>() : *page_;
 }
 
 }  // namespace hblite::storage

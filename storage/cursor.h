@@ -12,11 +12,14 @@ namespace hblite::storage {
 // must not belong to the cursor itself.
 class Cursor {
  public:
-  explicit Cursor(std::string_view family) { cell_.family = family; }
+  Cursor(std::string_view family, bool only_puts) : only_puts_(only_puts) { cell_.family = family; }
   virtual ~Cursor() = default;
 
   // Its bytes last until the next move.
   [[nodiscard]] const Cell& cell() const { return cell_; }
+
+  // True if it will meet no delete marker.
+  [[nodiscard]] bool only_puts() const { return only_puts_; }
 
   // To the first cell at or after `key`.
   virtual bool Seek(const Cell& key) = 0;
@@ -33,6 +36,9 @@ class Cursor {
 
  protected:
   Cell cell_;
+
+ private:
+  const bool only_puts_;
 };
 
 }  // namespace hblite::storage

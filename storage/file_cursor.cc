@@ -1,9 +1,11 @@
 #include "storage/file_cursor.h"
 
+#include <algorithm>
 #include <string>
 
 #include "model/order.h"
 #include "storage/bloom.h"
+#include "storage/family_settings.h"
 
 namespace hblite::storage {
 namespace {
@@ -13,8 +15,8 @@ constexpr std::uint32_t kNone = ~std::uint32_t{0};
 // The position is a path: partition, block in it, run in that, and the cells left in the run.
 class FileCursor final : public Cursor {
  public:
-  FileCursor(const StoreFile& file, std::string_view family, BlockUse& use)
-      : Cursor(family), file_(file), use_(use) {}
+  FileCursor(const StoreFile& file, const FamilyDescriptor& family, BlockUse& use)
+      : Cursor(family.name, file.info().only_puts), file_(file), family_(family), use_(use) {}
 
   bool Seek(const Cell& key) override {
     const std::uint32_t partition = file_.TopIndex().LowerBound(key);
@@ -95,8 +97,8 @@ class FileCursor final : public Cursor {
 
   void LoadIndex(std::uint32_t partition) {
     if (partition == partition_) return;
-    index_bytes_ = file_.Read(EntryAt(partition, kIndexPlace), /*keep=*/true);
-    index_ = Block(index_bytes_.view());
+    index_pin_ = file_.Index(partition);
+    index_ = Block(index_pin_.bytes());
     partition_ = partition;
     place_ = kNone;
   }
@@ -104,10 +106,16 @@ class FileCursor final : public Cursor {
   void LoadBlock(std::uint32_t place) {
     if (place == place_) return;
     if (place >= index_.runs()) ThrowMalformed();
-    block_bytes_ = file_.Read(EntryAt(partition_, place), use_.keep_in_cache);
-    block_ = Block(block_bytes_.view());
+    BlockCache::Slot* slot = index_pin_.child(place);
+    block_pin_ = slot != nullptr ? BlockCache::Find(*slot) : StoreFile::Pin();
+    (block_pin_ ? file_.counters().cache_hits : file_.counters().cache_misses).Add();
+    if (!block_pin_) {
+      const bool keep = use_.keep_in_cache && CachesBlocks(family_);
+      block_pin_ = file_.Read(EntryAt(partition_, place), keep ? slot : nullptr);
+    }
+    block_ = Block(block_pin_.bytes());
     place_ = place;
-    use_.bytes_read += block_bytes_.view().size();
+    use_.bytes_read += block_pin_.bytes().size();
   }
 
   void LoadLastBlockOf(std::uint32_t partition) {
@@ -162,38 +170,58 @@ class FileCursor final : public Cursor {
   }
 
   const StoreFile& file_;
+  const FamilyDescriptor& family_;
   BlockUse& use_;
   std::uint32_t partition_ = kNone;
   std::uint32_t place_ = kNone;
   std::uint32_t run_ = 0;
-  SharedBytes index_bytes_;
-  SharedBytes block_bytes_;
+  StoreFile::Pin index_pin_;
+  StoreFile::Pin block_pin_;
   Block index_;
   Block block_;
   Decoder cells_;
 };
 
+// A row that spans partitions has each column in the bloom of the one where that column starts.
+bool MayHaveColumn(const StoreFile& file, const OneRow& wanted, std::string_view qualifier) {
+  const Block& top = file.TopIndex();
+  const std::uint32_t partition = top.LowerBound(Cell::FirstOn(wanted.row, {}, qualifier));
+  return partition < top.runs() &&
+         file.BloomMayHave(partition, ColumnKeyFor(wanted.hash, qualifier));
+}
+
+bool BloomPasses(const StoreFile& file, std::uint32_t partition, const OneRow& wanted) {
+  const BloomKind kind = file.info().bloom;
+  if (kind.type == BloomType::kNone) return true;
+  const std::uint64_t key = kind.prefix_bytes > 0 ? RowKeyFor(kind, wanted.row) : wanted.hash;
+  if (!file.BloomMayHave(partition, key)) return false;
+  if (kind.type != BloomType::kRowCol || wanted.qualifiers == nullptr) return true;
+  // Family markers lie in the empty column, and bear on all the others.
+  return (!file.info().only_puts && MayHaveColumn(file, wanted, "")) ||
+         std::ranges::any_of(*wanted.qualifiers, [&](const std::string& qualifier) {
+           return MayHaveColumn(file, wanted, qualifier);
+         });
+}
+
 }  // namespace
 
-std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, std::string_view family,
+std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, const FamilyDescriptor& family,
                                       BlockUse& use) {
   return std::make_unique<FileCursor>(file, family, use);
 }
 
-std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, std::string_view family,
-                                        BlockUse& use, std::string_view row,
-                                        std::uint64_t row_hash) {
-  const Cell key = Cell::FirstOn(row);
+std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, const FamilyDescriptor& family,
+                                        BlockUse& use, const OneRow& wanted) {
+  const Cell key = Cell::FirstOn(wanted.row);
   const std::uint32_t partition = file.TopIndex().LowerBound(key);
   if (partition == file.TopIndex().runs()) return nullptr;
-  if (file.info().has_bloom &&
-      !BloomMayContain(file.Read(EntryAt(partition, kBloomPlace), /*keep=*/true).view(),
-                       row_hash)) {
+  if (!BloomPasses(file, partition, wanted)) {
+    file.counters().bloom_skips.Add();
     return nullptr;
   }
   auto cursor = std::make_unique<FileCursor>(file, family, use);
   cursor->SeekRowStart(partition, key);
-  return SameBytes(cursor->cell().row, row) ? std::move(cursor) : nullptr;
+  return SameBytes(cursor->cell().row, wanted.row) ? std::move(cursor) : nullptr;
 }
 
 }  // namespace hblite::storage

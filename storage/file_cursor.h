@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "hblite/query.h"
 #include "storage/cursor.h"
 #include "storage/store_file.h"
 
@@ -16,14 +17,20 @@ struct BlockUse {
   std::uint64_t bytes_read = 0;
 };
 
-// The cursor must not outlive `file` or `use`.
-std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, std::string_view family,
+// What a get is after.
+struct OneRow {
+  std::string_view row;
+  std::uint64_t hash;
+  const Qualifiers* qualifiers;  // Null for all.
+};
+
+// The cursor must not outlive its arguments.
+std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, const FamilyDescriptor& family,
                                       BlockUse& use);
 
-// On the first cell of `row`, whose Hash is given. Null if there is none, which the bloom filter
-// can usually tell without reading a block.
-std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, std::string_view family,
-                                        BlockUse& use, std::string_view row,
-                                        std::uint64_t row_hash);
+// On the first cell of the row. Null if the file has nothing that bears on the read, which the
+// bloom filter can usually tell without reading a block.
+std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, const FamilyDescriptor& family,
+                                        BlockUse& use, const OneRow& wanted);
 
 }  // namespace hblite::storage

@@ -12,15 +12,20 @@ struct BlockSpan {
   std::uint64_t last;
 };
 
+// Files from the first release do not say, but all their partitions are full.
+std::uint64_t BlocksBefore(const StoreFile& file, std::uint32_t partition) {
+  const std::string_view count = file.TopIndex().FirstCellOf(partition).value;
+  return count.empty() ? std::uint64_t{partition} * kBlocksPerPartition : Decoder(count).Varint();
+}
+
 // The block where `row` starts or would, or else the last.
 std::uint64_t BlockOf(const StoreFile& file, std::string_view row) {
   const Cell key = Cell::FirstOn(row);
   const Block& top = file.TopIndex();
   const std::uint32_t partition = std::min(top.LowerBound(key), top.runs() - 1);
-  const SharedBytes bytes = file.Read(EntryAt(partition, kIndexPlace), /*keep=*/true);
-  const Block index(bytes.view());
-  return std::uint64_t{partition} * kBlocksPerPartition +
-         std::min(index.LowerBound(key), index.runs() - 1);
+  const StoreFile::Pin pin = file.Index(partition);
+  const Block index(pin.bytes());
+  return BlocksBefore(file, partition) + std::min(index.LowerBound(key), index.runs() - 1);
 }
 
 BlockSpan BlocksOf(const StoreFile& file, const FileShare& share) {
@@ -31,7 +36,7 @@ BlockSpan BlocksOf(const StoreFile& file, const FileShare& share) {
 class ConfinedCursor final : public Cursor {
  public:
   ConfinedCursor(std::unique_ptr<Cursor> inner, const FileShare& share)
-      : Cursor(inner->cell().family), inner_(std::move(inner)), share_(share) {}
+      : Cursor(inner->cell().family, inner->only_puts()), inner_(std::move(inner)), share_(share) {}
 
   bool Seek(const Cell& key) override {
     return Admit(inner_->Seek(key.row < share_.start_row ? Cell::FirstOn(share_.start_row) : key));
@@ -83,16 +88,17 @@ std::string FilePart::MiddleRow() const {
   const BlockSpan blocks = BlocksOf(*file, share);
   if (blocks.first == blocks.last) return {};
   const std::uint64_t middle = (blocks.first + blocks.last - 1) / 2 + 1;
-  const auto partition = static_cast<std::uint32_t>(middle / kBlocksPerPartition);
-  const SharedBytes bytes =
-      file->Read(EntryAt(partition, middle % kBlocksPerPartition), /*keep=*/false);
-  const std::string_view row = Block(bytes.view()).FirstCellOf(0).row;
+  std::uint32_t partition = file->TopIndex().runs() - 1;
+  while (partition > 0 && BlocksBefore(*file, partition) > middle) --partition;
+  const auto place = static_cast<std::uint32_t>(middle - BlocksBefore(*file, partition));
+  const StoreFile::Pin pin = file->Read(EntryAt(partition, place), nullptr);
+  const std::string_view row = Block(pin.bytes()).FirstCellOf(0).row;
   const bool is_inside = row > std::max(share.start_row, file->info().first_row);
   return std::string(is_inside && share.Contains(row) ? row : "");
 }
 
 std::unique_ptr<Cursor> FilePart::Confine(std::unique_ptr<Cursor> cursor) const {
-  if (share.start_row.empty() && share.end_row.empty()) return cursor;
+  if (share.is_whole()) return cursor;
   return std::make_unique<ConfinedCursor>(std::move(cursor), share);
 }
 

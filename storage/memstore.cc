@@ -43,8 +43,9 @@ auto CellsBefore(const Cell& key) {
 
 class MemstoreCursor final : public Cursor {
  public:
-  MemstoreCursor(const SkipList& rows, std::string_view family, std::uint64_t read_point)
-      : Cursor(family), rows_(rows), read_point_(read_point) {}
+  MemstoreCursor(const SkipList& rows, std::string_view family, std::uint64_t read_point,
+                 bool only_puts)
+      : Cursor(family, only_puts), rows_(rows), read_point_(read_point) {}
 
   bool Seek(const Cell& key) override {
     Node* row = rows_.Find(RowsBefore(key.row)).after;
@@ -194,6 +195,7 @@ void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
       return EncodeCell(payload, cell, none);
     });
     span.Include(cell);
+    if (cell.is_marker()) only_puts_ = false;
   }
   min_timestamp_.store(span.min, std::memory_order_relaxed);
   max_timestamp_.store(span.max, std::memory_order_relaxed);
@@ -203,14 +205,14 @@ void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
 
 std::unique_ptr<Cursor> Memstore::NewCursor(std::string_view family,
                                             std::uint64_t read_point) const {
-  return std::make_unique<MemstoreCursor>(rows_, family, read_point);
+  return std::make_unique<MemstoreCursor>(rows_, family, read_point, only_puts_);
 }
 
 std::unique_ptr<Cursor> Memstore::CursorOnRow(std::string_view family, std::uint64_t read_point,
                                               std::string_view row, std::uint64_t row_hash) const {
   Node* node = row_table_.load(std::memory_order_acquire)->Find(row, row_hash);
   if (node == nullptr) return nullptr;
-  auto cursor = std::make_unique<MemstoreCursor>(rows_, family, read_point);
+  auto cursor = std::make_unique<MemstoreCursor>(rows_, family, read_point, only_puts_);
   return cursor->EnterRow(node) ? std::move(cursor) : nullptr;
 }
 

@@ -59,6 +59,7 @@ class Memstore {
   std::atomic<RowTable*> row_table_;
   std::atomic<std::size_t> bytes_ = 0;
   std::atomic<std::uint64_t> cells_ = 0;
+  std::atomic<bool> only_puts_ = true;
   std::atomic<std::int64_t> min_timestamp_ = TimeSpan().min;
   std::atomic<std::int64_t> max_timestamp_ = TimeSpan().max;
 };

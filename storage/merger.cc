@@ -14,16 +14,6 @@ bool LeadsInRow(const std::unique_ptr<Cursor>& a, const std::unique_ptr<Cursor>&
   return order != 0 ? order < 0 : a->cell().sequence > b->cell().sequence;
 }
 
-// A near key is reached sooner by stepping than by searching.
-bool StepOrSeek(Cursor& cursor, const Cell& key) {
-  constexpr int kSteps = 8;
-  for (int step = 0; step < kSteps; ++step) {
-    if (!cursor.NextInRow()) return false;
-    if (CompareInRow(cursor.cell(), key) >= 0) return true;
-  }
-  return cursor.SeekInRow(key);
-}
-
 }  // namespace
 
 Merger::Merger(std::vector<std::unique_ptr<Cursor>> cursors, Order order) : order_(order) {
@@ -44,9 +34,21 @@ bool Merger::Reorder(bool front_found) {
   return live_ > 0;
 }
 
+// A near key is reached sooner by stepping than by searching.
+bool Merger::MoveFront(const Cell& key) {
+  constexpr int kSteps = 8;
+  Cursor& cursor = *in_row_.front();
+  for (int step = 0; step < kSteps; ++step) {
+    ++moves_;
+    if (!cursor.NextInRow()) return Reorder(false);
+    if (CompareInRow(cursor.cell(), key) >= 0) return Reorder(true);
+  }
+  return Reorder(cursor.SeekInRow(key));
+}
+
 bool Merger::SeekInRow(const Cell& key) {
   while (CompareInRow(cell(), key) < 0) {
-    if (!Reorder(StepOrSeek(*in_row_.front(), key))) return false;
+    if (!MoveFront(key)) return false;
   }
   return true;
 }

@@ -4,6 +4,7 @@
 // just one. Rows may run backwards; the cells within a row never do.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -26,14 +27,20 @@ class Merger {
   [[nodiscard]] const Cell& cell() const { return in_row_.front()->cell(); }
   [[nodiscard]] bool reversed() const { return order_ == Order::kReversed; }
 
-  // These two return false at the end of the row. Then only moves to other rows are allowed.
+  // These three return false at the end of the row. Then only moves to other rows are allowed.
   bool NextInRow() {
+    ++moves_;
     const bool found = in_row_.front()->NextInRow();
     return live_ == 1 ? found : Reorder(found);
   }
 
   // To the first cell at or after `key`.
   bool SeekInRow(const Cell& key);
+
+  // Passes this cell, and perhaps more puts up to `key`, but no delete marker.
+  bool SkipPuts(const Cell& key) {
+    return in_row_.front()->only_puts() ? MoveFront(key) : NextInRow();
+  }
 
   void NextRow();
 
@@ -42,7 +49,11 @@ class Merger {
 
   void Close();
 
+  // The steps taken within rows so far: the work of a read, whatever the speed of the machine.
+  [[nodiscard]] std::uint64_t moves() const { return moves_; }
+
  private:
+  bool MoveFront(const Cell& key);
   bool Reorder(bool front_found);
   void Wait(std::unique_ptr<Cursor> cursor);
   void EnterNextRow();
@@ -52,6 +63,7 @@ class Merger {
   // The first `live_` have cells left in the row and are sorted by them. The rest have run out.
   std::vector<std::unique_ptr<Cursor>> in_row_;
   std::size_t live_ = 0;
+  std::uint64_t moves_ = 0;
   std::vector<std::unique_ptr<Cursor>> waiting_;  // On later rows, the nearest last.
 };
 

@@ -19,7 +19,8 @@ std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, Visibility
   BlockUse use{.keep_in_cache = false};
   StoreScanner scanner(input.Open({}, rules, std::numeric_limits<std::uint64_t>::max(), use),
                        rules);
-  StoreFileWriter writer(pool, file_number, *rules.family);
+  StoreFileWriter writer(pool, file_number, *rules.family, rules.now,
+                         rules.purpose == Purpose::kMajorRewrite);
   while (scanner.valid()) {
     if (cancelled != nullptr && *cancelled) return std::nullopt;
     bool same_row = false;

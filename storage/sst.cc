@@ -9,9 +9,11 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 
 #include "hblite/bytes.h"
 #include "io/read_ahead.h"
+#include "model/coding.h"
 
 namespace hblite::storage {
 namespace {
@@ -42,35 +44,36 @@ void Check(const rocksdb::Status& status, const std::string& path) {
   throw Error(code, fmt::format("Store file {}: {}", path, status.ToString()));
 }
 
+// Each adapter shows RocksDB one SST of a file as if that were all of it.
 class WritableAdapter final : public rocksdb::FSWritableFile {
  public:
-  explicit WritableAdapter(std::unique_ptr<WritableFile> file) : file_(std::move(file)) {}
+  explicit WritableAdapter(WritableFile& file) : file_(file) {}
 
   using FSWritableFile::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
     size_ += data.size();
-    return Guarded([&] { file_->Append(data.ToStringView()); });
+    return Guarded([&] { file_.Append(data.ToStringView()); });
   }
   IOStatus Sync(const IOOptions&, IODebugContext*) override {
-    return Guarded([&] { file_->Sync(); });
+    return Guarded([&] { file_.Sync(); });
   }
   IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
   IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
   std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return size_; }
 
  private:
-  std::unique_ptr<WritableFile> file_;
+  WritableFile& file_;
   std::uint64_t size_ = 0;
 };
 
 class ReadableAdapter final : public rocksdb::FSRandomAccessFile {
  public:
-  explicit ReadableAdapter(std::unique_ptr<ReadableFile> file) : file_(std::move(file)) {}
+  ReadableAdapter(const ReadableFile& file, std::uint64_t start) : file_(file), start_(start) {}
 
   IOStatus Read(std::uint64_t offset, std::size_t size, const IOOptions&, rocksdb::Slice* result,
                 char* scratch, IODebugContext*) const override {
     *result = {};
-    return Guarded([&] { *result = {scratch, file_->Read(offset, {scratch, size})}; });
+    return Guarded([&] { *result = {scratch, file_.Read(start_ + offset, {scratch, size})}; });
   }
 
   // The file reads ahead already. Declining would make RocksDB keep buffers of its own.
@@ -79,38 +82,46 @@ class ReadableAdapter final : public rocksdb::FSRandomAccessFile {
   }
 
  private:
-  std::unique_ptr<ReadableFile> file_;
+  const ReadableFile& file_;
+  const std::uint64_t start_;
 };
 
 // SstFileWriter and SstFileReader make only these calls.
-class FileSystemAdapter final : public rocksdb::FileSystemWrapper {
+class OneFile final : public rocksdb::FileSystemWrapper {
  public:
-  explicit FileSystemAdapter(hblite::FileSystem& files)
-      : FileSystemWrapper(Default()), files_(files) {}
+  explicit OneFile(std::unique_ptr<WritableFile> file)
+      : FileSystemWrapper(Default()), writable_(std::move(file)) {}
+  OneFile(std::unique_ptr<ReadableFile> file, std::uint64_t start, std::uint64_t end)
+      : FileSystemWrapper(Default()), readable_(std::move(file)), start_(start), end_(end) {}
 
   [[nodiscard]] const char* Name() const override { return "hblite"; }
 
-  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions&,
+  IOStatus NewWritableFile(const std::string&, const rocksdb::FileOptions&,
                            std::unique_ptr<rocksdb::FSWritableFile>* file,
                            IODebugContext*) override {
-    return Guarded([&] { *file = std::make_unique<WritableAdapter>(files_.Create(path)); });
+    return Guarded([&] { *file = std::make_unique<WritableAdapter>(*writable_); });
   }
-  IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions&,
+  IOStatus NewRandomAccessFile(const std::string&, const rocksdb::FileOptions&,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                IODebugContext*) override {
-    return Guarded(
-        [&] { *file = std::make_unique<ReadableAdapter>(io::WithReadAhead(files_.Open(path))); });
+    return Guarded([&] { *file = std::make_unique<ReadableAdapter>(*readable_, start_); });
   }
-  IOStatus GetFileSize(const std::string& path, const IOOptions&, std::uint64_t* size,
+  IOStatus GetFileSize(const std::string&, const IOOptions&, std::uint64_t* size,
                        IODebugContext*) override {
-    return Guarded([&] { *size = files_.Open(path)->Size(); });
+    *size = end_ - start_;
+    return IOStatus::OK();
   }
-  IOStatus DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) override {
-    return Guarded([&] { files_.Remove(path); });
+
+  // Whoever made a file removes it if it fails.
+  IOStatus DeleteFile(const std::string&, const IOOptions&, IODebugContext*) override {
+    return IOStatus::OK();
   }
 
  private:
-  hblite::FileSystem& files_;
+  std::unique_ptr<WritableFile> writable_;
+  std::unique_ptr<ReadableFile> readable_;
+  std::uint64_t start_ = 0;
+  std::uint64_t end_ = 0;
 };
 
 rocksdb::CompressionType CodecFor(Compression compression) {
@@ -134,95 +145,116 @@ rocksdb::CompressionType CodecFor(Compression compression) {
 
 std::string KeyOf(std::uint32_t entry) { return Bytes::FromInt(static_cast<std::int32_t>(entry)); }
 
-SstIdentity Identify(FileSystem& files, const std::string& path) {
-  const std::unique_ptr<ReadableFile> file = files.Open(path);
-  const std::uint64_t size = file->Size();
-  // Takes in the properties too: RocksDB parses those before it checks them, and may then abort.
+// Takes in the properties too: RocksDB parses those before it checks them, and may then abort.
+std::uint64_t HashOfFooter(const ReadableFile& file, std::uint64_t end) {
   std::array<char, 4096> tail{};
-  file->Read(size - std::min<std::uint64_t>(size, tail.size()), tail);
-  return {size, Hash({tail.data(), tail.size()})};
+  file.Read(end - std::min<std::uint64_t>(end, tail.size()), tail);
+  return Hash({tail.data(), tail.size()});
 }
 
 }  // namespace
 
-struct SstEnvironment::State {
-  FileSystem& files;
-  std::unique_ptr<rocksdb::Env> env;
-  rocksdb::Options options{};
+struct SstOptions::State {
+  rocksdb::Options shared;
+
+  [[nodiscard]] rocksdb::Options On(rocksdb::Env& env) const {
+    rocksdb::Options options = shared;
+    options.env = &env;
+    return options;
+  }
 };
 
-SstEnvironment::SstEnvironment(FileSystem& file_system)
-    : state_(new State{file_system, rocksdb::NewCompositeEnv(
-                                        std::make_shared<FileSystemAdapter>(file_system))}) {
+SstOptions::SstOptions() : state_(new State) {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;  // Old and new releases of RocksDB all read this one.
   table.block_size = 1;      // Each entry is read, checked and decompressed alone.
   table.checksum = rocksdb::kXXH3;
-  table.index_block_restart_interval = 8;
+  table.index_block_restart_interval = 16;
   table.no_block_cache = true;
-  state_->options.env = state_->env.get();
-  state_->options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  state_->options.db_host_id.clear();  // The same writes give the same bytes on any machine.
+  state_->shared.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  state_->shared.db_host_id.clear();  // The same writes give the same bytes on any machine.
 }
 
-SstEnvironment::~SstEnvironment() = default;
+SstOptions::~SstOptions() = default;
 
 struct SstWriter::State {
   FileSystem& files;
+  FileInfo& info;
   std::string path;
-  rocksdb::SstFileWriter writer;
+  std::unique_ptr<rocksdb::Env> env =
+      rocksdb::NewCompositeEnv(std::make_shared<OneFile>(files.Create(path)));
+  std::optional<rocksdb::SstFileWriter> writer{};
+  std::uint32_t entries = 0;  // In this SST.
+  std::uint32_t last_entry = 0;
 };
 
-SstWriter::SstWriter(const SstEnvironment& environment, const std::string& path,
-                     Compression compression) {
-  rocksdb::Options options = environment.state_->options;
-  options.compression = CodecFor(compression);
+SstWriter::SstWriter(const SstOptions& options, const io::Folder& folder, FileInfo& info,
+                     Compression compression)
+    : state_(new State{folder.file_system(), info, folder.PathOf(io::StoreFileName(info.number))}) {
+  rocksdb::Options own = options.state_->On(*state_->env);
+  own.compression = CodecFor(compression);
   rocksdb::EnvOptions file_options;
   file_options.use_mmap_writes = false;
   file_options.writable_file_max_buffer_size = 256 << 10;
-  state_.reset(new State{environment.state_->files,
-                         path,
-                         {file_options, options, nullptr, /*invalidate_page_cache=*/false}});
-  Check(state_->writer.Open(path), path);
+  state_->writer.emplace(file_options, own, nullptr, /*invalidate_page_cache=*/false);
 }
 
 SstWriter::~SstWriter() = default;
 
 void SstWriter::Add(std::uint32_t entry, std::string_view bytes) {
-  Check(state_->writer.Put(KeyOf(entry), bytes), state_->path);
+  if (state_->entries == kMaxEntriesPerSst) {
+    Finish();
+    state_->info.earlier_ssts.push_back({state_->last_entry, state_->info.identity});
+    state_->entries = 0;
+  }
+  if (state_->entries++ == 0) Check(state_->writer->Open(state_->path), state_->path);
+  Check(state_->writer->Put(KeyOf(entry), bytes), state_->path);
+  state_->last_entry = entry;
 }
 
-SstIdentity SstWriter::Finish() {
-  Check(state_->writer.Finish(), state_->path);
-  return Identify(state_->files, state_->path);
+void SstWriter::Finish() {
+  Check(state_->writer->Finish(), state_->path);
+  const std::unique_ptr<ReadableFile> file = state_->files.Open(state_->path);
+  const std::uint64_t size = file->Size();
+  state_->info.identity = {size, HashOfFooter(*file, size)};
 }
 
 struct SstReader::State {
   std::string path;
-  rocksdb::SstFileReader reader;
+  std::unique_ptr<rocksdb::Env> env{};
+  std::optional<rocksdb::SstFileReader> reader{};
   std::size_t memory_bytes = 0;
   std::mutex mutex{};
   std::unique_ptr<rocksdb::Iterator> spare{};  // Still on the entry last read.
 };
 
-SstReader::SstReader(const SstEnvironment& environment, const std::string& path,
-                     SstIdentity identity)
-    : state_(new State{path, {environment.state_->options}}) {
-  if (const SstIdentity found = Identify(environment.state_->files, path); found != identity) {
-    throw Error(
-        ErrorCode::kCorruption,
-        fmt::format("Store file {} should end at offset {}, but ends at {}{}", path, identity.bytes,
-                    found.bytes, found.bytes == identity.bytes ? " with a damaged footer" : ""));
+SstReader::SstReader(const SstOptions& options, const io::Folder& folder, const FileInfo& info,
+                     std::size_t sst)
+    : state_(new State{folder.PathOf(io::StoreFileName(info.number))}) {
+  const std::string& path = state_->path;
+  const std::vector<EarlierSst>& earlier = info.earlier_ssts;
+  const auto [end, footer_hash] = sst < earlier.size() ? earlier[sst].identity : info.identity;
+  std::unique_ptr<ReadableFile> file = folder.file_system().Open(path);
+  if (const std::uint64_t size = file->Size(); size != info.identity.bytes) {
+    throw Error(ErrorCode::kCorruption,
+                fmt::format("Store file {} should end at offset {}, but ends at {}", path,
+                            info.identity.bytes, size));
   }
-  Check(state_->reader.Open(path), path);
+  if (HashOfFooter(*file, end) != footer_hash) {
+    throw Error(ErrorCode::kCorruption,
+                fmt::format("Store file {} has a damaged footer before offset {}", path, end));
+  }
+  state_->env = rocksdb::NewCompositeEnv(std::make_shared<OneFile>(
+      io::WithReadAhead(std::move(file)), sst > 0 ? earlier[sst - 1].identity.bytes : 0, end));
+  Check(state_->reader.emplace(options.state_->On(*state_->env)).Open(path), path);
   constexpr std::size_t kFixedBytes = (24 << 10) + io::kReadAheadBytes;
-  const auto properties = state_->reader.GetTableProperties();
+  const auto properties = state_->reader->GetTableProperties();
   state_->memory_bytes = kFixedBytes + (properties ? properties->index_size : 0);
 }
 
 SstReader::~SstReader() = default;
 
-SharedBytes SstReader::Read(std::uint32_t entry) const {
+void SstReader::Read(std::uint32_t entry, const std::function<void(std::string_view)>& take) const {
   std::unique_lock lock(state_->mutex);
   std::unique_ptr<rocksdb::Iterator> entries = std::move(state_->spare);
   lock.unlock();
@@ -230,20 +262,19 @@ SharedBytes SstReader::Read(std::uint32_t entry) const {
   if (entries && entries->key() == KeyOf(entry - 1)) {
     entries->Next();
   } else {
-    if (!entries) entries.reset(state_->reader.NewIterator({}));
+    if (!entries) entries.reset(state_->reader->NewIterator({}));
     entries->Seek(key);
   }
   Check(entries->status(), state_->path);
   if (!entries->Valid() || entries->key() != key) {
     Check(rocksdb::Status::Corruption(fmt::format("entry {} is missing", entry)), state_->path);
   }
-  SharedBytes bytes(entries->value().ToStringView());
+  take(entries->value().ToStringView());
   constexpr std::size_t kMaxSpareBytes = 16 << 10;
-  if (bytes.view().size() <= kMaxSpareBytes) {
+  if (entries->value().size() <= kMaxSpareBytes) {
     lock.lock();
     state_->spare.swap(entries);
   }
-  return bytes;
 }
 
 std::size_t SstReader::memory_bytes() const { return state_->memory_bytes; }

@@ -1,23 +1,28 @@
 // storage/sst.h: all that RocksDB does for us. It keeps numbered entries in a file, compresses
-// them, checksums them and finds them again. It sees our FileSystem and never the real one.
+// them, checksums them and finds them again. It sees one open file of ours, and no file system.
+//
+// RocksDB holds an SST's index of entries in memory, both to write it and to read it. To keep that
+// small, a very long file is several SSTs, laid end to end.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <string>
 #include <string_view>
 
-#include "hblite/file_system.h"
 #include "hblite/schema.h"
+#include "io/folder.h"
 #include "storage/file_info.h"
-#include "storage/shared_bytes.h"
 
 namespace hblite::storage {
 
-class SstEnvironment {
+inline constexpr std::uint32_t kMaxEntriesPerSst = 1 << 16;
+
+// Slow to make, so all files share one.
+class SstOptions {
  public:
-  explicit SstEnvironment(FileSystem& file_system);
-  ~SstEnvironment();
+  SstOptions();
+  ~SstOptions();
 
  private:
   friend class SstWriter;
@@ -28,29 +33,33 @@ class SstEnvironment {
 
 class SstWriter {
  public:
-  SstWriter(const SstEnvironment& environment, const std::string& path, Compression compression);
+  // Creates the file that `info` names, and fills in how its SSTs end.
+  SstWriter(const SstOptions& options, const io::Folder& folder, FileInfo& info,
+            Compression compression);
   ~SstWriter();
 
   // Entry numbers must ascend.
   void Add(std::uint32_t entry, std::string_view bytes);
 
   // Syncs the file, which must have an entry.
-  SstIdentity Finish();
+  void Finish();
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-// Thread-safe. Damage throws kCorruption naming the file.
+// One SST of a file. Thread-safe. Damage throws kCorruption naming the file.
 class SstReader {
  public:
-  SstReader(const SstEnvironment& environment, const std::string& path, SstIdentity identity);
+  SstReader(const SstOptions& options, const io::Folder& folder, const FileInfo& info,
+            std::size_t sst);
   ~SstReader();
 
-  [[nodiscard]] SharedBytes Read(std::uint32_t entry) const;
+  // The bytes last only for the call of `take`.
+  void Read(std::uint32_t entry, const std::function<void(std::string_view)>& take) const;
 
-  // An estimate, most of which is RocksDB's index of the entries.
+  // An estimate.
   [[nodiscard]] std::size_t memory_bytes() const;
 
  private:

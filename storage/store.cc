@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include "hblite/bytes.h"
 #include "model/order.h"
+#include "storage/bloom.h"
 
 namespace hblite::storage {
 namespace {
@@ -12,6 +14,24 @@ bool MayHoldRows(const FileInfo& file, const RowBounds& bounds) {
   const std::string_view high = bounds.reversed ? bounds.start : bounds.stop;
   return CompareBytes(file.last_row, low) >= 0 &&
          (high.empty() || CompareBytes(file.first_row, high) <= 0);
+}
+
+// If all the rows of a scan share the prefix of a file's bloom, so does the first that it has.
+bool MayHoldPrefix(const StoreFile& file, const RowBounds& bounds) {
+  const BloomKind kind = file.info().bloom;
+  const std::string_view low = bounds.reversed ? bounds.stop : bounds.start;
+  const std::string_view high = bounds.reversed ? bounds.start : bounds.stop;
+  if (kind.prefix_bytes == 0 || low.size() < kind.prefix_bytes || high.empty()) return true;
+  const std::string_view prefix = low.substr(0, kind.prefix_bytes);
+  const bool includes_high = bounds.reversed ? bounds.include_start : bounds.include_stop;
+  if (!high.starts_with(prefix) && (includes_high || high != Bytes::PrefixSuccessor(prefix))) {
+    return true;
+  }
+  const std::uint32_t partition = file.TopIndex().LowerBound(Cell::FirstOn(low));
+  if (partition == file.TopIndex().runs()) return false;
+  if (file.BloomMayHave(partition, RowKeyFor(kind, prefix))) return true;
+  file.counters().bloom_skips.Add();
+  return false;
 }
 
 // A rewrite skips nothing: under NEW_VERSION_BEHAVIOR even expired cells count.
@@ -58,9 +78,10 @@ Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::u
     const StoreFile& file = *part.file;
     if (!MayHoldTimes(file.info().time_span, rules) || !MayHoldRows(file.info(), bounds)) continue;
     if (!one_row) {
-      add(AtStart(part.Confine(NewFileCursor(file, family, use)), bounds));
+      if (!MayHoldPrefix(file, bounds)) continue;
+      add(AtStart(part.Confine(NewFileCursor(file, *rules.family, use)), bounds));
     } else if (part.share.Contains(bounds.start)) {
-      add(FileCursorOnRow(file, family, use, bounds.start, row_hash));
+      add(FileCursorOnRow(file, *rules.family, use, {bounds.start, row_hash, rules.qualifiers}));
     }
   }
   return {std::move(cursors), one_row           ? Merger::Order::kOneRow

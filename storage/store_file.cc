@@ -4,18 +4,31 @@
 
 #include <utility>
 
+#include "storage/bloom.h"
+
 namespace hblite::storage {
 
-StoreFile::StoreFile(FilePool& pool, FileInfo info) : pool_(pool), info_(std::move(info)) {}
+StoreFile::StoreFile(FilePool& pool, FileInfo info) : pool_(pool), info_(std::move(info)) {
+  pool_.Remember(info_);
+}
 
-StoreFile::~StoreFile() { pool_.Forget(info_.number); }
+StoreFile::~StoreFile() {
+  if (has_top_index_) {
+    pool_.cache().Forget(slots_);
+    pool_.pages().Count(0, HeldBytes());
+  }
+  pool_.Forget(info_);
+}
 
-const Block& StoreFile::TopIndex() const {
-  if (has_top_index_.load(std::memory_order_acquire)) return top_index_;
+std::size_t StoreFile::HeldBytes() const {
+  return top_index_bytes_.bytes().size() + slots_.size() * sizeof(BlockCache::Slot);
+}
+
+void StoreFile::ReadTopIndex() const {
   const std::lock_guard lock(top_index_mutex_);
-  if (has_top_index_) return top_index_;
-  top_index_bytes_ = Read(kTopIndexEntry, /*keep=*/false);
-  top_index_ = Block(top_index_bytes_.view());
+  if (has_top_index_) return;
+  top_index_bytes_ = Read(kTopIndexEntry, nullptr);
+  top_index_ = Block(top_index_bytes_.bytes());
   // Checksums would pass a whole file under the wrong name, so its index carries its number.
   if (const std::uint64_t number = top_index_.FirstCellOf(0).sequence; number != info_.number) {
     throw Error(ErrorCode::kCorruption,
@@ -23,18 +36,37 @@ const Block& StoreFile::TopIndex() const {
                             pool_.folder().PathOf(io::StoreFileName(info_.number)),
                             io::StoreFileName(number)));
   }
+  slots_ = std::vector<BlockCache::Slot>(std::size_t{top_index_.runs()} * 2);
+  pool_.pages().Count(HeldBytes(), 0);
   has_top_index_ = true;
-  return top_index_;
 }
 
-SharedBytes StoreFile::Read(std::uint32_t entry, bool keep) const {
-  const BlockCache::Key key{info_.number, entry};
-  SharedBytes bytes = pool_.cache().Find(key);
-  if (!bytes) {
-    bytes = pool_.Reader(info_.number, info_.identity)->Read(entry);
-    if (keep) pool_.cache().Insert(key, bytes);
-  }
-  return bytes;
+bool StoreFile::BloomMayHave(std::uint32_t partition, std::uint64_t key) const {
+  return BloomMayContain(FindOrRead(partition, kBloomPlace).bytes(), key);
+}
+
+StoreFile::Pin StoreFile::Index(std::uint32_t partition) const {
+  return FindOrRead(partition, kIndexPlace);
+}
+
+StoreFile::Pin StoreFile::FindOrRead(std::uint32_t partition, std::uint32_t place) const {
+  BlockCache::Slot& slot = slots_[std::size_t{partition} * 2 + (place - kBloomPlace)];
+  Pin pin = BlockCache::Find(slot);
+  if (!pin) pin = Read(EntryAt(partition, place), &slot);
+  return pin;
+}
+
+StoreFile::Pin StoreFile::Read(std::uint32_t entry, BlockCache::Slot* slot) const {
+  Pin pin;
+  const auto take = [&](std::string_view bytes) {
+    const bool is_index = entry == EntryAt(entry >> 8, kIndexPlace);
+    if (slot != nullptr)
+      pin = pool_.cache().Offer(*slot, bytes, is_index ? Block(bytes).runs() : 0);
+    if (!pin) pin = Pin(bytes);
+  };
+  pool_.Reader(info_, entry)->Read(entry, std::cref(take));
+  counters().blocks_read.Add();
+  return pin;
 }
 
 }  // namespace hblite::storage

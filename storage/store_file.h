@@ -2,19 +2,21 @@
 //
 // The file is an SST whose entries are numbered by partition and place:
 //
-//   partition 0:  | block 0 | block 1 | ... | block 127 | bloom | index |
-//   partition 1:  | block 0 | ...                       | bloom | index |
+//   partition 0:  | block 0 | block 1 | ... | up to block 127 | bloom | index |
+//   partition 1:  | block 0 | ...                             | bloom | index |
 //   at the end:   | top index |
 //
 // An index is itself a block, with one cell for each data block of its partition: that block's last
-// key. The top index likewise has the last key of each partition. Only the top index stays in
-// memory; the rest comes and goes through the block cache.
+// key. The top index likewise has the last key of each partition, whose value is the number of
+// blocks before that partition. Only the top index stays in memory; the rest comes and goes through
+// the block cache.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "storage/block.h"
 #include "storage/file_info.h"
@@ -31,27 +33,42 @@ constexpr std::uint32_t EntryAt(std::uint32_t partition, std::uint32_t place) {
   return partition << 8 | place;
 }
 
-// Thread-safe. There is one for each file, however many stores share it.
+// Thread-safe. There is one for each file, however many stores share it. No pin may outlive it.
 class StoreFile {
  public:
+  using Pin = BlockCache::Pin;
+
   StoreFile(FilePool& pool, FileInfo info);
   ~StoreFile();
 
   [[nodiscard]] const FileInfo& info() const { return info_; }
+  [[nodiscard]] FilePool::Counters& counters() const { return pool_.counters(); }
 
-  [[nodiscard]] const Block& TopIndex() const;
+  [[nodiscard]] const Block& TopIndex() const {
+    if (!has_top_index_.load(std::memory_order_acquire)) ReadTopIndex();
+    return top_index_;
+  }
 
-  // From the cache if it is there. If not, `keep` says whether to put it there.
-  [[nodiscard]] SharedBytes Read(std::uint32_t entry, bool keep) const;
+  // The partition is one of the top index.
+  [[nodiscard]] bool BloomMayHave(std::uint32_t partition, std::uint64_t key) const;
+  [[nodiscard]] Pin Index(std::uint32_t partition) const;
+
+  // From the disk. It is offered to the cache if it has a slot.
+  [[nodiscard]] Pin Read(std::uint32_t entry, BlockCache::Slot* slot) const;
 
  private:
+  void ReadTopIndex() const;
+  [[nodiscard]] Pin FindOrRead(std::uint32_t partition, std::uint32_t place) const;
+  [[nodiscard]] std::size_t HeldBytes() const;
+
   FilePool& pool_;
   const FileInfo info_;
 
   mutable std::mutex top_index_mutex_;
   mutable std::atomic<bool> has_top_index_ = false;
-  mutable SharedBytes top_index_bytes_;
+  mutable Pin top_index_bytes_;
   mutable Block top_index_;
+  mutable std::vector<BlockCache::Slot> slots_;  // For the bloom and the index of each partition.
 };
 
 }  // namespace hblite::storage

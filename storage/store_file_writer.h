@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "hblite/schema.h"
 #include "storage/block.h"
+#include "storage/bloom.h"
 #include "storage/store_file.h"
 
 namespace hblite::storage {
@@ -16,7 +15,8 @@ namespace hblite::storage {
 // Holds one partition's index and bloom at a time. Destroyed unfinished, it removes its file.
 class StoreFileWriter {
  public:
-  StoreFileWriter(FilePool& pool, std::uint64_t file_number, const FamilyDescriptor& family);
+  StoreFileWriter(FilePool& pool, std::uint64_t file_number, const FamilyDescriptor& family,
+                  std::int64_t now, bool is_major);
   ~StoreFileWriter();
 
   // `same_row` says that the cell's row is that of the one before.
@@ -31,14 +31,16 @@ class StoreFileWriter {
 
   FilePool& pool_;
   const Compression compression_;
+  const std::size_t block_bytes_;
   FileInfo info_;
   std::optional<SstWriter> sst_;
   bool finished_ = false;
   BlockBuilder block_;
   BlockBuilder index_{1};
   BlockBuilder top_index_{1};
-  std::vector<std::uint64_t> row_hashes_;
-  CellList last_key_;  // Of the last finished block.
+  BloomBuilder bloom_;
+  std::uint64_t blocks_ = 0;  // In finished partitions.
+  CellList last_key_;         // Of the last finished block.
 };
 
 }  // namespace hblite::storage

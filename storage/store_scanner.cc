@@ -44,9 +44,21 @@ bool StoreScanner::SkipRepeats() {
 }
 
 bool StoreScanner::Skip(Step step) {
-  if (step == Step::kHint) return FollowHint();
-  return (step == Step::kNextColumn && merger_.SeekInRow(visibility_.NextColumnKey(row()))) ||
-         !LeaveRow();
+  switch (step) {
+    case Step::kNextVersion:
+      return merger_.SeekInRow(visibility_.NextVersionKey(row())) || !LeaveRow();
+    case Step::kToTimeRange:
+      return merger_.SkipPuts(visibility_.TimeRangeKey(row())) || !LeaveRow();
+    case Step::kNextColumn:
+      if (visibility_.SkipsEmptyColumnsPuts()) {
+        return merger_.SkipPuts(Cell::LastOn(row(), {}, {})) || !LeaveRow();
+      }
+      return merger_.SeekInRow(visibility_.NextColumnKey(row())) || !LeaveRow();
+    case Step::kHint:
+      return FollowHint();
+    default:
+      return !LeaveRow();
+  }
 }
 
 // A hint that does not lead onwards skips one cell. In a reversed scan HBase takes "onwards" to

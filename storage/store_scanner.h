@@ -18,6 +18,7 @@ class StoreScanner {
   [[nodiscard]] bool valid() const { return merger_.valid(); }
   [[nodiscard]] std::string_view row() const { return merger_.row(); }
   [[nodiscard]] std::string_view family() const { return family_; }
+  [[nodiscard]] std::uint64_t moves() const { return merger_.moves(); }
 
   // Hands the row's kept cells to `sink`, which returns false to pause after a cell. Returns true
   // once it has left the row.

@@ -123,7 +123,9 @@ Verdict Visibility::ApplyMarkers(const Cell& put) {
 }
 
 Verdict Visibility::Select(const Cell& cell) {
-  if (cell.timestamp >= rules_.time_range.max) return {Reason::kOutsideTimeRange, Step::kNextCell};
+  if (cell.timestamp >= rules_.time_range.max) {
+    return {Reason::kOutsideTimeRange, history_ ? Step::kNextCell : Step::kToTimeRange};
+  }
   if (cell.timestamp < rules_.time_range.min) return {Reason::kOutsideTimeRange, LeaveColumn()};
   if (!chooses_columns()) return kKeep;
   for (; !out_of_columns(); ++wanted_) {
@@ -136,7 +138,10 @@ Verdict Visibility::Select(const Cell& cell) {
 
 Verdict Visibility::CountVersion(const Cell& cell) {
   if (cell.timestamp == column_.kept_timestamp && cell.type == column_.kept_type) {
-    return {Reason::kOverwritten, Step::kNextCell};
+    // A hot counter has thousands of these.
+    const bool has_enough =
+        rules_.purpose == Purpose::kRead && column_.versions >= counted_versions_;
+    return {Reason::kOverwritten, has_enough ? Step::kNextColumn : Step::kNextVersion};
   }
   if (!cell.is_marker()) ++column_.versions;
   if (column_.versions > counted_versions_) return {Reason::kBeyondVersions, Step::kNextColumn};
@@ -151,7 +156,7 @@ Verdict Visibility::CountVersion(const Cell& cell) {
 // For a named column HBase decides to stop only after taking a version. So with MIN_VERSIONS, the
 // first expired version shows here even where CountVersion would drop it.
 Verdict Visibility::CountChosenVersion(const Cell& put) {
-  if (put.timestamp == column_.kept_timestamp) return {Reason::kOverwritten, Step::kNextCell};
+  if (put.timestamp == column_.kept_timestamp) return {Reason::kOverwritten, Step::kNextVersion};
   column_.kept_timestamp = put.timestamp;
   ++column_.versions;
   const bool is_last = column_.versions >= counted_versions_ ||
@@ -202,14 +207,25 @@ Step Visibility::LeaveColumn() {
   return out_of_columns() ? Step::kNextRow : Step::kNextColumn;
 }
 
+Cell Visibility::NextVersionKey(std::string_view row) const {
+  return {.row = row,
+          .qualifier = qualifier_,
+          .timestamp = last_timestamp_,
+          .type = static_cast<CellType>(static_cast<int>(last_type_) - 1)};
+}
+
+Cell Visibility::TimeRangeKey(std::string_view row) const {
+  return {.row = row,
+          .qualifier = qualifier_,
+          .timestamp = rules_.time_range.max,
+          .type = CellType::kMinimum};
+}
+
 Cell Visibility::NextColumnKey(std::string_view row) const {
   // Family markers lie among the puts of the empty column, and must not be jumped. Under
   // NEW_VERSION_BEHAVIOR, HBase also offers every version of a chosen column.
   if (qualifier_.empty() || (chooses_columns() && !out_of_columns() && *wanted_ <= qualifier_)) {
-    return {.row = row,
-            .qualifier = qualifier_,
-            .timestamp = last_timestamp_,
-            .type = static_cast<CellType>(static_cast<int>(last_type_) - 1)};
+    return NextVersionKey(row);
   }
   if (!chooses_columns() || out_of_columns()) return Cell::LastOn(row, {}, qualifier_);
   return Cell::FirstOn(row, {}, *wanted_);

@@ -63,7 +63,14 @@ enum class Reason : std::uint8_t {
 };
 
 // How far the scanner may skip before it offers another cell. Ordered by reach, but for kHint.
-enum class Step : std::uint8_t { kNextCell, kNextColumn, kNextRow, kHint };
+enum class Step : std::uint8_t {
+  kNextCell,
+  kNextVersion,  // Past the other writes of the same key.
+  kToTimeRange,  // Past the puts of this column that are too new.
+  kNextColumn,
+  kNextRow,
+  kHint,
+};
 
 struct Verdict {
   Reason reason;
@@ -93,8 +100,16 @@ class Visibility {
     return step == Step::kNextColumn && history_ && chooses_columns();
   }
 
-  // Where kNextColumn leads. Its bytes last until the next cell is judged.
+  // Where the steps lead. The bytes last until the next cell is judged.
+  [[nodiscard]] Cell NextVersionKey(std::string_view row) const;
+  [[nodiscard]] Cell TimeRangeKey(std::string_view row) const;
   [[nodiscard]] Cell NextColumnKey(std::string_view row) const;
+
+  // In the empty column kNextColumn leads only to the next version, lest it jump a family marker.
+  // But unless a filter may yet take one of them, the puts there need not be offered.
+  [[nodiscard]] bool SkipsEmptyColumnsPuts() const {
+    return qualifier_.empty() && rules_.filter == nullptr && !history_;
+  }
 
  private:
   // What is known of the column that the last cell was in.

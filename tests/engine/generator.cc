@@ -52,7 +52,9 @@ TableDescriptor Generator::NewSchema() {
       family.min_versions = std::min(random_.Between(1, 2), family.max_versions);
     if (random_.OneIn(3)) family.Set("KEEP_DELETED_CELLS", random_.Pick({"TRUE", "TTL"}));
     family.compression = static_cast<Compression>(random_.Below(8));
-    family.bloom = static_cast<BloomType>(random_.Below(3));
+    family.bloom = static_cast<BloomType>(random_.Below(4));
+    family.Set("RowPrefixBloomFilter.prefix_length", random_.Pick({"1", "2", "10"}));
+    family.Set("BLOCKSIZE", random_.Pick({"1024", "65536", "65536"}));
     table.families.push_back(family);
   }
   return table;
