@@ -1,8 +1,8 @@
 #include "hblite/admin.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "region/backup.h"
 #include "region/database.h"
 
 namespace hblite {
@@ -22,15 +22,18 @@ region::StoreSet FamiliesIn(const region::OpenTable& table, const StoreSelection
   return indexes;
 }
 
-// A change to the table cancels the compaction rather than wait for it, and then it starts over.
+// A change to a region cancels its compaction rather than wait for it, and then its heirs start
+// over.
 void CompactTable(region::Database& database, std::string_view name, const StoreSelection& stores,
                   bool major) {
-  for (bool done = false; !done;) {
+  for (std::string row;;) {
     const std::shared_ptr<region::OpenTable> table = database.catalog.Hold(name).table;
-    const region::StoreSet families = FamiliesIn(*table, stores);
-    done = std::ranges::all_of(RegionsIn(*table, stores), [&](const RegionPointer& region) {
-      return database.compactor.Compact(*region, families, major);
-    });
+    const RegionPointer& region =
+        table
+            ->regions[stores.region_id ? table->IndexOfId(*stores.region_id) : table->IndexOf(row)];
+    if (!database.compactor.Compact(region, FamiliesIn(*table, stores), major)) continue;
+    row = region->info().end_key;
+    if (stores.region_id || row.empty()) return;
   }
 }
 
@@ -140,6 +143,23 @@ void Admin::MergeRegions(std::string_view table,
   database_->schema_editor.Merge(table, region_ids);
 }
 
+void Admin::TruncateRegion(std::string_view table, std::uint64_t region_id) const {
+  database_->schema_editor.TruncateRegion(table, region_id);
+}
+
+bool Admin::IsOn(Switch which) const {
+  database_->catalog.ThrowIfClosed();
+  return database_->services.IsOn(which);
+}
+
+bool Admin::SetSwitch(Switch which, bool on) const {
+  const bool was_on = database_->schema_editor.SetSwitch(which, on);
+  database_->snapshots.DeleteExpired();
+  return was_on;
+}
+
+std::uint64_t Admin::CatalogVersion() const { return database_->catalog.version(); }
+
 void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
   const region::HeldTable held = database_->catalog.Hold(table);
   const region::StoreSet families = FamiliesIn(*held.table, stores);
@@ -155,6 +175,35 @@ void Admin::Compact(std::string_view table, const StoreSelection& stores) const 
 
 void Admin::MajorCompact(std::string_view table, const StoreSelection& stores) const {
   CompactTable(*database_, table, stores, /*major=*/true);
+}
+
+void Admin::Snapshot(const SnapshotDescription& snapshot) const {
+  database_->snapshots.Take(snapshot);
+}
+
+std::vector<SnapshotDescription> Admin::ListSnapshots() const {
+  std::vector<SnapshotDescription> descriptions;
+  for (const auto& snapshot : database_->snapshots.all())
+    descriptions.push_back(snapshot.description);
+  return descriptions;
+}
+
+void Admin::CloneSnapshot(std::string_view snapshot, std::string_view table) const {
+  database_->snapshots.Clone(snapshot, table);
+}
+
+void Admin::RestoreSnapshot(std::string_view snapshot) const {
+  database_->snapshots.Restore(snapshot);
+}
+
+void Admin::DeleteSnapshot(std::string_view snapshot) const {
+  database_->snapshots.Delete(snapshot);
+  database_->compactor.RequestAll();  // It may have been all that kept the rest of a file in use.
+}
+
+void Admin::Backup(const std::string& folder, std::shared_ptr<FileSystem> file_system) const {
+  if (!file_system) file_system = NewPosixFileSystem();
+  region::Backup(*database_, io::Folder(*file_system, folder));
 }
 
 std::vector<RegionMetrics> Admin::GetRegionMetrics(std::string_view table) const {

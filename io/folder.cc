@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "hblite/error.h"
+
 namespace hblite::io {
 
 std::string LogName(std::uint64_t number) { return fmt::format("{:06}.log", number); }
@@ -18,6 +20,12 @@ bool IsNumberedName(std::string_view name) {
 
 std::string Folder::PathOf(std::string_view name) const {
   return fmt::format("{}{}{}", path_, path_.ends_with('/') ? "" : "/", name);
+}
+
+std::unique_ptr<FolderLock> Folder::CreateAndLock() const {
+  if (path_.empty()) throw Error(ErrorCode::kIllegalArgument, "The folder's path is empty");
+  file_system_->CreateFolder(path_);
+  return file_system_->LockFolder(path_);
 }
 
 std::unique_ptr<WritableFile> Folder::CreateDurably(std::string_view name) const {

@@ -29,6 +29,9 @@ class Folder {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string PathOf(std::string_view name) const;
 
+  // Creates it if it is missing. Throws kLocked if anyone holds it.
+  [[nodiscard]] std::unique_ptr<FolderLock> CreateAndLock() const;
+
   void Sync() const { file_system_->SyncFolder(path_); }
 
   // An empty file whose name will survive a power cut.

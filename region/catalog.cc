@@ -38,13 +38,16 @@ std::size_t OpenTable::IndexOfId(std::uint64_t region_id) const {
               fmt::format("Table {} has no region {}", schema->descriptor.name, region_id));
 }
 
-TableFreeze::TableFreeze(std::shared_ptr<OpenTable> table) : table_(std::move(table)) {
+TableFreeze::TableFreeze(std::shared_ptr<OpenTable> table,
+                         std::span<const std::shared_ptr<Region>> leaving)
+    : table_(std::move(table)) {
   table_->turnstile_.lock();
   table_->changing_ = true;
-  for (const auto& region : table_->regions) region->retired = true;
+  for (const auto& region : leaving) region->retired = true;
   table_->gate_.lock();
-  for (const auto& region : table_->regions) {
-    const std::lock_guard wait_for_compaction(region->compaction_mutex);
+  for (const auto& region : leaving) {
+    const std::lock_guard wait_for_long(region->long_compaction_mutex);
+    const std::lock_guard wait_for_short(region->short_compaction_mutex);
   }
 }
 
@@ -106,9 +109,18 @@ std::shared_ptr<Region> Catalog::FindRegion(std::uint64_t id) const {
   return region == regions_.end() ? nullptr : region->second;
 }
 
+std::vector<std::shared_ptr<Region>> Catalog::regions() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Region>> all;
+  all.reserve(regions_.size());
+  for (const auto& [id, region] : regions_) all.push_back(region);
+  return all;
+}
+
 void Catalog::Replace(const std::shared_ptr<OpenTable>& old,
                       const std::shared_ptr<OpenTable>& next) {
   const std::lock_guard lock(mutex_);
+  ++version_;  // First: whoever sees it and then looks a table up waits for the lock.
   if (old) {
     old->superseded_ = true;
     tables_.erase(old->schema->descriptor.name);
@@ -118,6 +130,7 @@ void Catalog::Replace(const std::shared_ptr<OpenTable>& old,
     tables_[next->schema->descriptor.name] = next;
     for (const auto& region : next->regions) {
       region->retired = !next->enabled;
+      region->regions_in_table = next->regions.size();
       regions_[region->info().id] = region;
     }
   }
@@ -127,7 +140,7 @@ std::vector<std::shared_ptr<OpenTable>> Catalog::Close() {
   std::vector<std::shared_ptr<OpenTable>> all = tables();
   closed_ = true;
   for (const std::shared_ptr<OpenTable>& table : all) {
-    const TableFreeze wait_for_writers(table);
+    const TableFreeze wait_for_writers(table, table->regions);
     Replace(table, nullptr);
   }
   return all;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,10 +56,17 @@ struct HeldTable {
   std::shared_lock<std::shared_mutex> gate;
 };
 
-// Keeps writers and compactions out of a table while it is changed. Readers carry on.
+// A table as it was, disabled and with no memstores. Its regions keep their files alive.
+struct TableSnapshot {
+  SnapshotDescription description;
+  std::shared_ptr<const OpenTable> table;
+};
+
+// Keeps writers out of a table while it is changed, and compactions out of the regions that are
+// `leaving`. Readers carry on.
 class TableFreeze {
  public:
-  explicit TableFreeze(std::shared_ptr<OpenTable> table);
+  TableFreeze(std::shared_ptr<OpenTable> table, std::span<const std::shared_ptr<Region>> leaving);
   TableFreeze(const TableFreeze&) = delete;
   TableFreeze& operator=(const TableFreeze&) = delete;
   ~TableFreeze();
@@ -81,6 +89,12 @@ class Catalog {
   [[nodiscard]] std::vector<std::shared_ptr<OpenTable>> tables() const;
   [[nodiscard]] std::shared_ptr<Region> FindRegion(std::uint64_t id) const;
 
+  // Of all tables. For background work, so it is empty once closed, and does not throw.
+  [[nodiscard]] std::vector<std::shared_ptr<Region>> regions() const;
+
+  // Counts the calls of Replace.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
   // Either may be null.
   void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);
 
@@ -88,11 +102,13 @@ class Catalog {
   std::vector<std::shared_ptr<OpenTable>> Close();
 
   void ThrowIfClosed() const;
+  [[nodiscard]] bool closed() const { return closed_; }
 
  private:
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<OpenTable>, std::less<>> tables_;
   std::map<std::uint64_t, std::shared_ptr<Region>> regions_;
+  std::atomic<std::uint64_t> version_ = 0;
   std::atomic<bool> closed_ = false;
 };
 

@@ -1,131 +1,236 @@
 #include "region/compactor.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "model/on_exit.h"
+#include "region/split.h"
 #include "storage/rewrite.h"
 
 namespace hblite::region {
 namespace {
 
-storage::FileRange Select(const Region& region, const Stores& stores, std::size_t index) {
-  std::vector<std::uint64_t> file_bytes;
-  for (const storage::FilePart& part : stores[index].files) file_bytes.push_back(part.share.bytes);
-  return storage::SelectExploring(file_bytes, region.schema().families[index].compaction);
+// The files that a long compaction holds are about to become one.
+bool IsBlocked(const Region& region, std::size_t store, Claim claimed) {
+  std::size_t files = (*region.stores())[store].files.size();
+  if (claimed.store == store && claimed.files > 0) files -= claimed.files - 1;
+  return files >= region.schema().families[store].compaction.blocking_files;
 }
 
-// The stores in which the policy would merge something; with `blocked`, only the overfull ones.
-StoreSet NeedyStores(const Region& region, bool blocked) {
-  StoreSet needy;
-  if (!region.schema().compaction_enabled || region.retired) return needy;
-  const std::shared_ptr<const Stores> stores = region.stores();
-  for (std::size_t i = 0; i < stores->size(); ++i) {
-    const bool overfull =
-        (*stores)[i].files.size() >= region.schema().families[i].compaction.blocking_files;
-    if ((overfull || !blocked) && Select(region, *stores, i).count > 0) needy.push_back(i);
+bool IsAnyBlocked(const Region& region) {
+  for (std::size_t i = 0; i < region.schema().families.size(); ++i) {
+    if (IsBlocked(region, i, {})) return true;
   }
-  return needy;
+  return false;
 }
+
+bool IsShared(const storage::FilePart& part) { return !part.share.is_whole(); }
 
 }  // namespace
 
+Compactor::Compactor(Services& services, Catalog& catalog, Splitter split)
+    : services_(services),
+      catalog_(catalog),
+      split_(std::move(split)),
+      alarm_(services, "search for expired files", [this] { RequestAll(); }) {}
+
+bool Compactor::MayCompact(const Region& region) const {
+  return region.schema().compaction_enabled && !region.retired &&
+         services_.IsOn(Switch::kCompaction);
+}
+
+std::uint64_t Compactor::room() const {
+  const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom(), 0);
+  return all - std::min<std::uint64_t>(all, reserved_bytes_);
+}
+
+// For the store with the most files, of those that have a plan.
+CompactionPlan Compactor::PlanAny(const Region& region, Claim claimed, std::uint64_t max_bytes) {
+  if (!MayCompact(region)) return {};
+  const std::shared_ptr<const Stores> stores = region.stores();
+  CompactionPlan best;
+  for (std::size_t i = 0; i < stores->size(); ++i) {
+    if (best && (*stores)[i].files.size() <= (*stores)[best.store].files.size()) continue;
+    const CompactionPlan plan = PlanCompaction(services_, region, i, claimed, max_bytes);
+    if (plan) best = plan;
+    alarm_.RingBy(plan.due_at);
+  }
+  return best;
+}
+
 void Compactor::Request(const std::shared_ptr<Region>& region) {
-  if (services_.settings.manual_maintenance || NeedyStores(*region, false).empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(region->compaction_queued, true)) queue_.push_back(region);
-  ScheduleNext();
+  if (services_.settings.manual_maintenance || region->retired) return;
+  if (services_.IsOn(Switch::kSplit) && IsOversized(*region)) Enqueue(kLong, region);
+  if (PlanAny(*region, {}, room())) Enqueue(kShort, region);
+}
+
+void Compactor::RequestAll() {
+  for (const std::shared_ptr<Region>& region : catalog_.regions()) Request(region);
 }
 
 void Compactor::RequestLater(const std::shared_ptr<Region>& region) {
-  if (services_.settings.manual_maintenance || NeedyStores(*region, false).empty()) return;
-  if (!NeedyStores(*region, true).empty()) return Request(region);
+  if (services_.settings.manual_maintenance) return;
+  if (IsAnyBlocked(*region) || IsOversized(*region)) return Request(region);
+  if (!PlanAny(*region, {}, room())) return;
   services_.tasks.Schedule("compaction", std::chrono::seconds(10),
                            [this, weak = std::weak_ptr(region)] {
                              if (const std::shared_ptr<Region> alive = weak.lock()) Request(alive);
                            });
 }
 
+void Compactor::Enqueue(Lane lane, const std::shared_ptr<Region>& region) {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(region->queued[lane], true)) queues_[lane].regions.push_back(region);
+  ScheduleNext(lane);
+}
+
 // Needs `mutex_`.
-void Compactor::ScheduleNext() {
-  if (queue_.empty() || std::exchange(scheduled_, true)) return;
-  services_.tasks.Schedule("compaction", {}, [this] { CompactNext(); });
+void Compactor::ScheduleNext(Lane lane) {
+  if (queues_[lane].regions.empty() || std::exchange(queues_[lane].running, true)) return;
+  services_.tasks.Schedule("compaction", {}, [this, lane] { RunNext(lane); });
 }
 
 // After a failure the region waits for its next flush to be tried again.
-void Compactor::CompactNext() {
+void Compactor::RunNext(Lane lane) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<Region> region = queue_.front().lock();
-  queue_.pop_front();
-  if (region) region->compaction_queued = false;
+  const std::shared_ptr<Region> region = queues_[lane].regions.front().lock();
+  queues_[lane].regions.pop_front();
+  if (region) region->queued[lane] = false;
   lock.unlock();
 
   const OnExit go_on([&] {
     lock.lock();
-    scheduled_ = false;
-    ScheduleNext();
+    queues_[lane].running = false;
+    ScheduleNext(lane);
   });
-  if (region && Compact(*region, {}, /*major=*/false)) Request(region);
+  if (!region || (lane == kLong && IsOversized(*region) && split_(region))) return;
+  const auto choose = [&] { return PlanAny(*region, {}, room()); };
+  if (lane == kShort ? RunShort(region) : RunLong(*region, choose)) Request(region);
 }
 
-void Compactor::Unblock(Region& region) {
-  if (NeedyStores(region, true).empty()) return;
-  const std::lock_guard lock(region.compaction_mutex);
-  for (const std::size_t index : NeedyStores(region, true)) CompactStore(region, index, false);
-}
-
-bool Compactor::Compact(Region& region, const StoreSet& chosen, bool major) {
-  const std::lock_guard lock(region.compaction_mutex);
-  for (std::size_t i = 0; i < region.schema().families.size(); ++i) {
-    if (!chosen.empty() && std::ranges::find(chosen, i) == chosen.end()) continue;
-    if (!CompactStore(region, i, major)) return false;
+// These three return whether they did anything.
+bool Compactor::RunShort(const std::shared_ptr<Region>& region) {
+  const std::uint64_t longest = 4 * std::uint64_t{region->schema().flush_bytes};
+  const std::lock_guard lock(region->short_compaction_mutex);
+  CompactionPlan plan = PlanAny(*region, region->long_claim, room());
+  if (plan.bytes > longest) {
+    Enqueue(kLong, region);
+    plan = PlanAny(*region, region->long_claim, std::min(longest, room()));
   }
+  return plan && Run(*region, plan);
+}
+
+bool Compactor::RunLong(Region& region, const std::function<CompactionPlan()>& choose) {
+  const std::lock_guard long_lock(region.long_compaction_mutex);
+  std::unique_lock short_lock(region.short_compaction_mutex);
+  const CompactionPlan plan = choose();
+  if (!plan) return false;
+  region.long_claim = {plan.store, plan.files.first + plan.files.count};
+  const OnExit release([&] {
+    if (!short_lock) short_lock.lock();
+    region.long_claim = {};
+  });
+  return Run(region, plan, &short_lock);
+}
+
+// Needs the short lock, and lets go of it while it writes if that is given. Flushes go on
+// meanwhile, but only add files after these.
+bool Compactor::Run(Region& region, const CompactionPlan& plan,
+                    std::unique_lock<std::mutex>* short_lock) {
+  if (region.retired) return false;
+  services_.log->ThrowIfFailed();
+  const auto first = static_cast<std::ptrdiff_t>(plan.files.first);
+  const auto end = first + static_cast<std::ptrdiff_t>(plan.files.count);
+  storage::Store input;
+  input.files = (*region.stores())[plan.store].files;
+  const int major = plan.files.count == input.files.size() ? 1 : 0;
+  input.files = {input.files.begin() + first, input.files.begin() + end};
+
+  ++region.compactions;
+  region.major_compactions += major;
+  reserved_bytes_ += plan.bytes;
+  const OnExit done([&] {
+    reserved_bytes_ -= plan.bytes;
+    region.major_compactions -= major;
+    --region.compactions;
+  });
+  std::shared_ptr<storage::StoreFile> output;
+  if (!plan.only_drops) {
+    const storage::VisibilityRules rules{
+        .family = &region.schema().descriptor.families[plan.store],
+        .purpose = major != 0 ? storage::Purpose::kMajorRewrite : storage::Purpose::kMinorRewrite,
+        .now = services_.clock.Now(),
+        .keep_markers_ms = region.schema().families[plan.store].keep_markers_ms};
+    if (short_lock != nullptr) short_lock->unlock();
+    const auto written =
+        storage::Rewrite(input, rules, services_.files, services_.NewNumber(), &region.retired);
+    if (short_lock != nullptr) short_lock->lock();
+    if (!written) return false;
+    output = *written;
+  }
+  services_.Install(region, [&](Stores& changed) {
+    auto& files = changed[plan.store].files;
+    const auto gap = files.erase(files.begin() + first, files.begin() + end);
+    if (output) files.insert(gap, storage::FilePart::Whole(output));
+  });
+  expired_files_ += plan.only_drops ? plan.files.count : 0;
+  compactions_ += plan.only_drops ? 0 : 1;
+  if (output) compaction_bytes_ += output->info().identity.bytes;
+  // The other daughter of a split may now be the last to hold a file.
+  if (std::ranges::any_of(input.files, IsShared)) alarm_.RingBy(0);
   return true;
 }
 
-// Needs the region's compaction lock. Flushes go on meanwhile, but only add files after these.
-bool Compactor::CompactStore(Region& region, std::size_t index, bool major) {
-  if (region.retired) return false;
-  std::shared_ptr<const Stores> stores = region.stores();
-  const std::size_t file_count = (*stores)[index].files.size();
-  const storage::FileRange range =
-      major ? storage::FileRange{0, file_count} : Select(region, *stores, index);
-  if (range.count == 0) return true;
-  const auto chosen = std::span((*stores)[index].files).subspan(range.first, range.count);
-  storage::Store input;
-  input.files.assign(chosen.begin(), chosen.end());
-  stores.reset();  // Or it would keep the memstores of this moment alive to the end.
+void Compactor::Unblock(Region& region) {
+  if (!MayCompact(region) || !IsAnyBlocked(region)) return;
+  const std::lock_guard lock(region.short_compaction_mutex);
+  for (std::size_t i = 0; i < region.schema().families.size(); ++i) {
+    if (!IsBlocked(region, i, region.long_claim)) continue;
+    const CompactionPlan plan = PlanCompaction(services_, region, i, region.long_claim, room());
+    if (plan) Run(region, plan);
+  }
+}
 
-  services_.log->ThrowIfFailed();
-  region.compacting = true;
-  const OnExit done([&] { region.compacting = false; });
-  const storage::VisibilityRules rules{
-      .family = &region.schema().descriptor.families[index],
-      .purpose = range.count == file_count ? storage::Purpose::kMajorRewrite
-                                           : storage::Purpose::kMinorRewrite,
-      .now = services_.clock.Now(),
-      .keep_markers_ms = region.schema().families[index].keep_markers_ms};
-  const auto output =
-      storage::Rewrite(input, rules, services_.files, services_.NewNumber(), &region.retired);
-  if (!output) return false;
+void Compactor::DropExpired(Region& region) {
+  const std::lock_guard lock(region.short_compaction_mutex);
+  while (const CompactionPlan plan = PlanAny(region, region.long_claim, /*max_bytes=*/0)) {
+    if (!Run(region, plan)) return;
+  }
+}
 
-  services_.Install(region, [&](Stores& changed) {
-    auto& files = changed[index].files;
-    const auto first = files.begin() + static_cast<std::ptrdiff_t>(range.first);
-    const auto gap = files.erase(first, first + static_cast<std::ptrdiff_t>(range.count));
-    if (*output) files.insert(gap, storage::FilePart::Whole(*output));
-  });
-  ++compactions_;
-  if (*output) compaction_bytes_ += (*output)->info().identity.bytes;
+bool Compactor::Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major) {
+  if (!services_.IsOn(Switch::kCompaction) || !region->schema().compaction_enabled) return true;
+  for (std::size_t i = 0; i < region->schema().families.size(); ++i) {
+    if (!chosen.empty() && std::ranges::find(chosen, i) == chosen.end()) continue;
+    bool only_drops = false;
+    const auto choose = [&] {
+      const bool all = major || std::ranges::any_of((*region->stores())[i].files, IsShared);
+      const CompactionPlan plan =
+          all ? PlanMajorCompaction(*region, i) : PlanCompaction(services_, *region, i, {}, room());
+      only_drops = plan.only_drops;
+      if (plan.bytes <= room()) return plan;
+      throw Error(ErrorCode::kSpaceLimiting,
+                  fmt::format("The disk budget has no room to rewrite {} bytes of table {}",
+                              plan.bytes, region->info().table));
+    };
+    while (RunLong(*region, choose) && only_drops) {
+    }
+    if (region->retired) return false;
+  }
+  RequestLater(region);
   return true;
 }
 
 void Compactor::AddTo(Metrics& metrics) const {
   metrics.compactions += compactions_;
   metrics.compaction_bytes += compaction_bytes_;
+  metrics.expired_files += expired_files_;
   const std::lock_guard lock(mutex_);
-  metrics.background_jobs += queue_.size() + (scheduled_ ? 1 : 0);
+  for (const Queue& queue : queues_) {
+    metrics.background_jobs += queue.regions.size() + (queue.running ? 1 : 0);
+  }
 }
 
 }  // namespace hblite::region

@@ -1,52 +1,89 @@
-// region/compactor.h: merges a store's files, in the background or on request.
+// region/compactor.h: carries out compaction plans, in the background or on request.
+//
+// Merging a gigabyte takes seconds, in which flushes add dozens of small files. So there are two
+// lanes, as in HBase, each with one compaction at a time. A long compaction claims a store's files
+// up to the last that it merges, and short ones go on among those after. It holds their lock only
+// to choose its files and to replace them.
+//
+// Oversized regions split in the long lane, so that a split never throws a long compaction away.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 
 #include "hblite/metrics.h"
+#include "region/alarm.h"
+#include "region/catalog.h"
+#include "region/compaction_plan.h"
 #include "region/flush.h"
-#include "region/region.h"
-#include "region/services.h"
 
 namespace hblite::region {
 
-// Thread-safe. A region has one compaction at a time.
+// Thread-safe.
 class Compactor {
  public:
-  explicit Compactor(Services& services) : services_(services) {}
+  // Splits an oversized region, and returns false if it cannot be split.
+  using Splitter = std::function<bool(const std::shared_ptr<Region>&)>;
 
-  // Has the region compacted in the background, if the policy finds anything to do.
+  Compactor(Services& services, Catalog& catalog, Splitter split);
+
+  // Has the region compacted or split in the background: now, or when its files fall due.
   void Request(const std::shared_ptr<Region>& region);
+  void RequestAll();
 
   // After a flush that a user asked for. HBase leaves the files as they are until its next check,
   // ten seconds on, and tests count on that.
   void RequestLater(const std::shared_ptr<Region>& region);
 
   // Before a flush that writers caused: compacts now if a store has too many files to take another.
-  // That is what slows writers who outrun compaction.
   void Unblock(Region& region);
 
-  // One compaction of each chosen store. Returns false if the region was retired first.
-  bool Compact(Region& region, const StoreSet& chosen, bool major);
+  // One compaction of each chosen store. Returns false if the region was retired first. Throws
+  // kSpaceLimiting if the disk budget has no room for a major one.
+  bool Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major);
+
+  // Drops the files that have wholly expired.
+  void DropExpired(Region& region);
+
+  // The most that the compactions now running may write.
+  [[nodiscard]] std::uint64_t reserved_bytes() const { return reserved_bytes_; }
 
   void AddTo(Metrics& metrics) const;
 
  private:
-  void ScheduleNext();
-  void CompactNext();
-  bool CompactStore(Region& region, std::size_t index, bool major);
+  enum Lane : std::uint8_t { kShort, kLong };
+  struct Queue {
+    std::deque<std::weak_ptr<Region>> regions;
+    bool running = false;
+  };
+
+  [[nodiscard]] bool MayCompact(const Region& region) const;
+  [[nodiscard]] std::uint64_t room() const;
+  CompactionPlan PlanAny(const Region& region, Claim claimed, std::uint64_t max_bytes);
+  void Enqueue(Lane lane, const std::shared_ptr<Region>& region);
+  void ScheduleNext(Lane lane);
+  void RunNext(Lane lane);
+  bool RunShort(const std::shared_ptr<Region>& region);
+  bool RunLong(Region& region, const std::function<CompactionPlan()>& choose);
+  bool Run(Region& region, const CompactionPlan& plan,
+           std::unique_lock<std::mutex>* short_lock = nullptr);
 
   Services& services_;
+  Catalog& catalog_;
+  const Splitter split_;
+  Alarm alarm_;
+  std::atomic<std::uint64_t> reserved_bytes_ = 0;
   std::atomic<std::uint64_t> compactions_ = 0;
   std::atomic<std::uint64_t> compaction_bytes_ = 0;
+  std::atomic<std::uint64_t> expired_files_ = 0;
 
   mutable std::mutex mutex_;
-  std::deque<std::weak_ptr<Region>> queue_;
-  bool scheduled_ = false;
+  std::array<Queue, 2> queues_;
 };
 
 }  // namespace hblite::region

@@ -3,20 +3,21 @@
 #include <utility>
 
 #include "model/on_exit.h"
-#include "region/recovery.h"
 
 namespace hblite::region {
 
 Database::Database(const std::string& folder, Options options)
     : services(folder, std::move(options)),
-      log_keeper(services, Recover(services, catalog)),
-      compactor(services),
+      recovered_(Recover(services, catalog)),
+      log_keeper(services, recovered_.segment_number),
+      compactor(services, catalog,
+                [this](const auto& region) { return schema_editor.SplitInTheMiddle(region); }),
       flusher(services, log_keeper, compactor),
-      schema_editor(services, catalog, flusher, compactor) {
+      schema_editor(services, catalog, flusher, compactor),
+      snapshots(services, catalog, flusher, schema_editor, std::move(recovered_.snapshots)),
+      disk_budget(services, catalog, flusher, compactor) {
   // The last close may have cut compactions short, and recovery may have added files.
-  for (const auto& table : catalog.tables()) {
-    for (const auto& region : table->regions) compactor.Request(region);
-  }
+  compactor.RequestAll();
 }
 
 void Database::Close() {
@@ -40,9 +41,7 @@ void Database::Close() {
 void Database::CompactOverfullStores() {
   if (services.settings.manual_maintenance) return;
   try {
-    for (const auto& table : catalog.tables()) {
-      for (const auto& region : table->regions) compactor.Unblock(*region);
-    }
+    for (const auto& region : catalog.regions()) compactor.Unblock(*region);
   } catch (const Error& error) {
     services.options.warn(std::string("A compaction on closing failed: ") + error.what());
   }
@@ -54,7 +53,10 @@ Metrics Database::metrics() {
   Metrics metrics{.log_records = log.records,
                   .log_bytes = log.bytes,
                   .log_syncs = log.syncs,
-                  .log_rolls = log.rolls};
+                  .log_rolls = log.rolls,
+                  .manifest_bytes = services.manifest.bytes_written(),
+                  .disk_bytes = services.DiskBytes()};
+  schema_editor.AddTo(metrics);
   flusher.AddTo(metrics);  // First, as a flush requests its compaction before it ends.
   compactor.AddTo(metrics);
   services.files.AddTo(metrics);

@@ -8,10 +8,13 @@
 #include "hblite/options.h"
 #include "region/catalog.h"
 #include "region/compactor.h"
+#include "region/disk_budget.h"
 #include "region/flusher.h"
 #include "region/log_keeper.h"
+#include "region/recovery.h"
 #include "region/schema_editor.h"
 #include "region/services.h"
+#include "region/snapshots.h"
 
 namespace hblite::region {
 
@@ -29,10 +32,17 @@ class Database {
 
   Services services;
   Catalog catalog;
+
+ private:
+  Recovered recovered_;  // Here for its place in the order.
+
+ public:
   LogKeeper log_keeper;
   Compactor compactor;
   Flusher flusher;
   SchemaEditor schema_editor;
+  Snapshots snapshots;
+  DiskBudget disk_budget;
 
  private:
   void CompactOverfullStores();

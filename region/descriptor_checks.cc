@@ -78,11 +78,6 @@ void RefuseUnsupported(const TableDescriptor& table) {
       throw Error(ErrorCode::kUnsupported,
                   "hblite cannot load the coprocessor " + Bytes::ToStringBinary(value));
     }
-    const bool is_policy = key == "SPLIT_POLICY" || key == "hbase.regionserver.region.split.policy";
-    if (is_policy && !value.starts_with("org.apache.hadoop.hbase.regionserver.")) {
-      throw Error(ErrorCode::kUnsupported,
-                  "hblite cannot load the split policy " + Bytes::ToStringBinary(value));
-    }
   }
   for (const FamilyDescriptor& family : table.families) {
     if (family.attributes.contains("ENCRYPTION")) {

@@ -12,10 +12,8 @@ Flush::Flush(Services& services, Region& region, const StoreSet& chosen)
   sequence_ = region.pending.sequence;
   // The log cannot make an unlogged row whole again, so its families must reach the disk together.
   // After a failed flush we no longer know whether it held one.
-  const std::shared_ptr<const Stores> before = region.stores();
-  const bool all = chosen.empty() || region.has_unlogged_edits ||
-                   std::ranges::any_of(*before, [](auto& store) { return !store.frozen.empty(); });
-  for (std::size_t i = 0; i < before->size(); ++i) {
+  const bool all = chosen.empty() || region.has_unlogged_edits || region.has_frozen_memstores();
+  for (std::size_t i = 0; i < region.schema().families.size(); ++i) {
     if (all || std::ranges::find(chosen, i) != chosen.end()) frozen_bytes_ += region.Freeze(i);
   }
   region.has_unlogged_edits = false;

@@ -27,7 +27,7 @@ StoreSet LargeStoresOf(const Region& region) {
 Flusher::Flusher(Services& services, LogKeeper& log_keeper, Compactor& compactor)
     : services_(services), log_keeper_(log_keeper), compactor_(compactor) {}
 
-void Flusher::MakeRoom() {
+void Flusher::MakeRoom(std::size_t bytes) {
   constexpr std::uint64_t kMaxBufferedLogBytes = 256 << 10;
   const Settings& settings = services_.settings;
   wal::WriteAheadLog& log = *services_.log;
@@ -35,10 +35,12 @@ void Flusher::MakeRoom() {
   if (log.buffered_bytes() > kMaxBufferedLogBytes) log.Write(log.last_sequence());
   log_keeper_.RollIfOver(2 * settings.segment_bytes);
 
-  while (total_bytes_ >= settings.memstore_bytes) {
+  if (services_.memstore_bytes > settings.memstore_bytes / 4 * 3) Pace(bytes);
+  while (services_.memstore_bytes >= settings.memstore_bytes) {
     std::unique_lock lock(mutex_);
-    flush_ended_.wait(lock, [&] { return !flushing_ || total_bytes_ < settings.memstore_bytes; });
-    if (total_bytes_ < settings.memstore_bytes) return;
+    flush_ended_.wait(
+        lock, [&] { return !flushing_ || services_.memstore_bytes < settings.memstore_bytes; });
+    if (services_.memstore_bytes < settings.memstore_bytes) return;
     if (settings.manual_maintenance) {
       throw Error(ErrorCode::kRegionTooBusy,
                   fmt::format("The memstores are full at {} bytes and maintenance is manual: flush "
@@ -49,6 +51,22 @@ void Flusher::MakeRoom() {
   }
 }
 
+// The delay grows from nothing at three quarters, through the flush's own pace at seven eighths.
+void Flusher::Pace(std::size_t bytes) {
+  constexpr double kShortestNs = 100e3;
+  constexpr double kLongestNs = 10e6;
+  const auto share = static_cast<double>(services_.settings.memstore_bytes);
+  const auto used = static_cast<double>(services_.memstore_bytes);
+  std::unique_lock lock(mutex_);
+  if (!flushing_ || used >= share) return;
+  owed_ns_ += static_cast<double>(bytes) * ns_per_byte_ * std::max(0.0, used - share * 3 / 4) /
+              (share - used);
+  if (owed_ns_ < kShortestNs) return;
+  const auto delay = static_cast<std::int64_t>(std::min(std::exchange(owed_ns_, 0), kLongestNs));
+  delay_ns_ += delay;
+  flush_ended_.wait_for(lock, std::chrono::nanoseconds(delay));
+}
+
 void Flusher::BeforeWrite(const std::shared_ptr<Region>& region) {
   if (region->is_dirty) return;
   const std::lock_guard lock(mutex_);
@@ -57,19 +75,25 @@ void Flusher::BeforeWrite(const std::shared_ptr<Region>& region) {
   const Settings& settings = services_.settings;
   if (settings.manual_maintenance || settings.flush_interval.count() == 0) return;
   if (std::exchange(aging_, true)) return;
-  services_.tasks.Schedule("periodic flush", settings.flush_interval, [this] { FlushAged(); });
+  // So that unlogged writes reach the disk, and the log is freed, in a store that has gone quiet.
+  services_.tasks.Schedule("periodic flush", settings.flush_interval, [this] {
+    std::unique_lock lock(mutex_);
+    aging_ = false;
+    lock.unlock();
+    FlushAll();
+  });
 }
 
-// So that unlogged writes reach the disk, and the log is freed, in a store that has gone quiet.
-void Flusher::FlushAged() {
+void Flusher::FlushAll() {
+  log_keeper_.RollIfOver(1);
   std::unique_lock lock(mutex_);
-  aging_ = false;
-  const std::map<std::uint64_t, Dirty> aged = dirty_;
+  const std::map<std::uint64_t, Dirty> all = dirty_;
   lock.unlock();
-  for (const auto& [id, dirty] : aged) {
+  for (const auto& [id, dirty] : all) {
     FlushRegion(dirty.region);
     compactor_.Request(dirty.region);
   }
+  DropFlushedLogs();
 }
 
 void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
@@ -78,7 +102,7 @@ void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
     ScheduleOnce(roll_scheduled_, "roll of the log", &Flusher::RollLog);
   }
   if (added_bytes == 0) return;
-  total_bytes_ += added_bytes;
+  services_.memstore_bytes += added_bytes;
   if ((active_bytes_ += added_bytes) >= settings.memstore_bytes / 2 ||
       region.active_bytes() >= region.schema().flush_bytes) {
     ScheduleFlush();
@@ -150,17 +174,22 @@ Flusher::Victim Flusher::PickVictim(bool must) const {
 void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& victim) {
   flushing_ = true;
   lock.unlock();
+  Clock& clock = *services_.options.clock;
+  const std::chrono::nanoseconds start = clock.Monotonic();
+  std::size_t freed = 0;
   const OnExit done([&] {
+    const auto took = static_cast<double>((clock.Monotonic() - start).count());
     lock.lock();
+    if (freed > 0) ns_per_byte_ = (ns_per_byte_ + took / static_cast<double>(freed)) / 2;
     flushing_ = false;
     flush_ended_.notify_all();
   });
   compactor_.Unblock(*victim.region);
-  FlushRegion(victim.region, victim.stores);
+  freed = FlushRegion(victim.region, victim.stores);
   compactor_.Request(victim.region);
 }
 
-void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
+std::size_t Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
   std::unique_lock flush_lock(region->flush_mutex);
   Flush flush(services_, *region, chosen);
   if (!flush.empty()) {
@@ -174,13 +203,14 @@ void Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet&
     region->Publish(flush.sequence());
     flush.Keep();
     services_.Install(*region, [&](Stores& stores) { flush.ApplyTo(stores); });
-    total_bytes_ -= flush.memstore_bytes();
+    services_.memstore_bytes -= flush.memstore_bytes();
     flush_bytes_ += file_bytes;
     ++flushes_;
   }
   NoteMemstores(*region);
   flush_lock.unlock();
   DropFlushedLogs();
+  return flush.memstore_bytes();
 }
 
 // Brings the region's entry up to date, and wakes the writers who wait for memory.
@@ -207,6 +237,7 @@ void Flusher::NoteMemstores(Region& region) {
 }
 
 void Flusher::DropFlushedLogs() {
+  if (!log_keeper_.has_full_segments()) return;
   std::unique_lock lock(mutex_);
   std::uint64_t first_unflushed = services_.log->last_sequence() + 1;
   for (const auto& [id, dirty] : dirty_) {
@@ -217,7 +248,8 @@ void Flusher::DropFlushedLogs() {
 }
 
 void Flusher::AddTo(Metrics& metrics) const {
-  metrics.memstore_bytes += total_bytes_;
+  metrics.memstore_bytes += services_.memstore_bytes;
+  metrics.write_delay_us += delay_ns_ / 1000;
   metrics.flushes += flushes_;
   metrics.flush_bytes += flush_bytes_;
   metrics.background_jobs += jobs_;

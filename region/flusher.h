@@ -1,8 +1,10 @@
 // region/flusher.h: decides when to flush, and holds writers back when flushing lags.
 //
 // A region is flushed when it reaches its flush size, when all memstores together reach half their
-// share of memory and it is the largest, or when it keeps too many log segments alive. At the full
-// share, writers wait for the flush in progress or do one themselves.
+// share of memory and it is the largest, or when it keeps too many log segments alive. Beyond
+// three quarters of the share, writers are slowed, the more the less room is left, so that it lasts
+// until the flush in progress ends. At the full share they wait for that, or do one themselves. A
+// flush that must wait for a compaction takes longer, and so slows writers in the same way.
 #pragma once
 
 #include <atomic>
@@ -24,14 +26,19 @@ class Flusher {
  public:
   Flusher(Services& services, LogKeeper& log_keeper, Compactor& compactor);
 
-  // Before a write, under no region's lock. Returns once memory and the log have room.
-  void MakeRoom();
+  // Before a write of about that size, under no region's lock. Returns once memory and the log have
+  // room.
+  void MakeRoom(std::size_t bytes);
 
   // Around a write, under the region's write lock.
   void BeforeWrite(const std::shared_ptr<Region>& region);
   void AfterWrite(const Region& region, std::size_t added_bytes);
 
-  void FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen = {});
+  // Returns the memory that it freed.
+  std::size_t FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen = {});
+
+  // Also starts a new segment, which leaves the log empty unless writers go on.
+  void FlushAll();
 
   void AddTo(Metrics& metrics) const;
 
@@ -48,7 +55,7 @@ class Flusher {
 
   void ScheduleOnce(std::atomic<bool>& scheduled, const char* name, void (Flusher::*job)());
   void ScheduleFlush();
-  void FlushAged();
+  void Pace(std::size_t bytes);
   void RollLog();
   void FlushWhileNeeded();
   Victim PickVictim(bool must) const;
@@ -60,17 +67,19 @@ class Flusher {
   LogKeeper& log_keeper_;
   Compactor& compactor_;
   std::atomic<std::size_t> active_bytes_ = 0;
-  std::atomic<std::size_t> total_bytes_ = 0;  // With the frozen memstores.
   std::atomic<bool> flush_scheduled_ = false;
   std::atomic<bool> roll_scheduled_ = false;
   std::atomic<std::uint64_t> jobs_ = 0;
   std::atomic<std::uint64_t> flushes_ = 0;
   std::atomic<std::uint64_t> flush_bytes_ = 0;
+  std::atomic<std::uint64_t> delay_ns_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable flush_ended_;
-  bool aging_ = false;     // A periodic flush is scheduled.
-  bool flushing_ = false;  // A victim is being flushed, and writers can wait for that.
+  bool aging_ = false;      // A periodic flush is scheduled.
+  bool flushing_ = false;   // A victim is being flushed, and writers can wait for that.
+  double ns_per_byte_ = 0;  // How fast recent flushes freed memory.
+  double owed_ns_ = 0;      // Delays too short to wait for one by one.
   std::map<std::uint64_t, Dirty> dirty_;  // By region id.
 };
 

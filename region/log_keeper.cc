@@ -27,30 +27,34 @@ void LogKeeper::RollIfOver(std::uint64_t bytes) {
   const std::uint64_t number = services_.NewNumber();
   std::unique_ptr<WritableFile> segment = services_.folder.CreateDurably(io::LogName(number));
   services_.Record({.logs = {number}});
-  const std::uint64_t last_sequence = services_.log->Roll(number, std::move(segment));
+  const wal::WriteAheadLog::Mark end = services_.log->Roll(number, std::move(segment));
+  services_.full_log_bytes += end.offset;
   const std::lock_guard lock(mutex_);
-  full_.push_back({std::exchange(current_, number), last_sequence});
+  full_.push_back({std::exchange(current_, number), end.sequence, end.offset});
 }
 
 void LogKeeper::DropBefore(std::uint64_t sequence) {
   // Held to the end: if two threads dropped at once, a crash could leave a gap between segments.
   const std::lock_guard drop_lock(drop_mutex_);
   std::vector<std::uint64_t> numbers;
+  std::uint64_t bytes = 0;
   {
     const std::lock_guard lock(mutex_);
     for (; !full_.empty() && full_.front().last_sequence < sequence; full_.pop_front()) {
       numbers.push_back(full_.front().number);
+      bytes += full_.front().bytes;
     }
   }
   if (numbers.empty()) return;
   services_.Record({.dropped_logs = numbers});
   for (const std::uint64_t number : numbers) services_.folder.Discard(io::LogName(number));
+  services_.full_log_bytes -= bytes;
 }
 
 void LogKeeper::DropAll() {
   {
     const std::scoped_lock locks(roll_mutex_, mutex_);
-    full_.push_back({current_, 0});
+    full_.push_back({current_, 0, 0});
   }
   DropBefore(std::numeric_limits<std::uint64_t>::max());
 }

@@ -28,6 +28,8 @@ class LogKeeper {
   // Once everything is flushed and no write can follow.
   void DropAll();
 
+  [[nodiscard]] bool has_full_segments() const { return services_.full_log_bytes > 0; }
+
   // If there are too many segments: the sequence up to which flushing would free the oldest.
   [[nodiscard]] std::optional<std::uint64_t> Overdue() const;
 
@@ -35,6 +37,7 @@ class LogKeeper {
   struct Segment {
     std::uint64_t number;
     std::uint64_t last_sequence;
+    std::uint64_t bytes;
   };
 
   Services& services_;

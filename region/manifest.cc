@@ -26,12 +26,6 @@ std::uint64_t NumberAt(std::string_view text) {
   return number;
 }
 
-void ForEachFile(const RegionRecord& region, const auto& visit) {
-  for (const StoreRecord& store : region.stores) {
-    for (const FileRecord& file : store.files) visit(file.info.number);
-  }
-}
-
 bool IsOurs(std::string_view name) {
   return name == io::kManifestName || name == io::kNewManifestName || io::IsNumberedName(name);
 }
@@ -50,36 +44,9 @@ bool IsOurs(std::string_view name) {
 
 }  // namespace
 
-std::vector<std::uint64_t> ManifestState::Apply(const ManifestEdit& edit) {
-  std::vector<std::uint64_t> obsolete;
-  const auto drop_region = [&](std::uint64_t id) {
-    const auto dropped = regions.extract(id);
-    if (!dropped) return;
-    ForEachFile(dropped.mapped(), [&](std::uint64_t number) {
-      if (--files[number] > 0) return;
-      files.erase(number);
-      obsolete.push_back(number);
-    });
-  };
-  for (const RegionRecord& region : edit.regions) {
-    ForEachFile(region, [&](std::uint64_t number) { ++files[number]; });
-  }
-  for (const std::string& name : edit.dropped_namespaces) namespaces.erase(name);
-  for (const std::uint64_t id : edit.dropped_tables) tables.erase(id);
-  for (const std::uint64_t id : edit.dropped_regions) drop_region(id);
-  for (const std::uint64_t log : edit.dropped_logs) logs.erase(log);
-  for (const auto& name_space : edit.namespaces) namespaces[name_space.name] = name_space;
-  for (const TableRecord& table : edit.tables) tables[table.id] = table;
-  for (const RegionRecord& region : edit.regions) {
-    drop_region(region.id);
-    regions[region.id] = region;
-  }
-  logs.insert(edit.logs.begin(), edit.logs.end());
-  high_water = {std::max(high_water.number, edit.high_water.number),
-                std::max(high_water.region_id, edit.high_water.region_id),
-                std::max(high_water.sequence, edit.high_water.sequence),
-                std::max(high_water.timestamp, edit.high_water.timestamp)};
-  return obsolete;
+Manifest::Manifest(io::Folder folder, ManifestState state)
+    : folder_(std::move(folder)), state_(std::move(state)) {
+  WriteCheckpoint();
 }
 
 Manifest::Manifest(io::Folder folder) : folder_(std::move(folder)) {
@@ -118,10 +85,12 @@ void Manifest::Load(const std::string& path, std::string_view bytes) {
 }
 
 std::vector<std::uint64_t> Manifest::Append(const ManifestEdit& edit) {
-  const std::lock_guard lock(mutex_);
   if (failure_) throw Error(*failure_);
   try {
+    std::unique_lock lock(state_mutex_);
     std::vector<std::uint64_t> obsolete = state_.Apply(edit);
+    lock.unlock();
+    largest_store_bytes_ = state_.store_bytes.empty() ? 0 : *state_.store_bytes.rbegin();
     if (!file_ || end_.offset > 2 * checkpoint_bytes_ + kMinEditBytes) {
       WriteCheckpoint();
     } else {
@@ -134,26 +103,26 @@ std::vector<std::uint64_t> Manifest::Append(const ManifestEdit& edit) {
   }
 }
 
+std::uint64_t Manifest::ListedBytes(std::uint64_t file_number) const {
+  const std::lock_guard lock(state_mutex_);
+  const auto file = state_.files.find(file_number);
+  return file == state_.files.end() ? 0 : file->second;
+}
+
 void Manifest::Close() {
-  const std::lock_guard lock(mutex_);
   failure_.emplace(ErrorCode::kClosed, "The connection is closed");
   file_.reset();
 }
 
 void Manifest::WriteCheckpoint() {
-  ManifestEdit all{.logs = {state_.logs.begin(), state_.logs.end()},
-                   .high_water = state_.high_water};
-  for (const auto& [name, name_space] : state_.namespaces) all.namespaces.push_back(name_space);
-  for (const auto& [id, table] : state_.tables) all.tables.push_back(table);
-  for (const auto& [id, region] : state_.regions) all.regions.push_back(region);
-
   FileSystem& files = folder_.file_system();
   const std::string header = HeaderOf(++end_.file_number);
   file_ = files.Create(folder_.PathOf(io::kNewManifestName));
   file_->Append(header);
   end_.offset = header.size();
+  bytes_written_ += header.size();
   synced_offset_ = 0;
-  WriteRecord(all);
+  WriteRecord(state_.Checkpoint());
   files.Rename(folder_.PathOf(io::kNewManifestName), folder_.PathOf(io::kManifestName));
   folder_.Sync();
   checkpoint_bytes_ = end_.offset;
@@ -165,6 +134,8 @@ void Manifest::WriteRecord(const ManifestEdit& edit) {
     Encoder bytes;
     wal::EncodeRecord(/*sequence=*/0, synced_offset_, payload, end_, bytes);
     file_->Append(bytes.view());
+    bytes_written_ += bytes.size();
+    bytes_ = end_.offset;
   };
   append([&](Encoder& out) { out.Bytes(EncodeEdit(edit)); });
   file_->Sync();

@@ -6,43 +6,39 @@
 // over it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "io/folder.h"
-#include "region/manifest_records.h"
+#include "region/manifest_state.h"
 #include "wal/record.h"
 
 namespace hblite::region {
 
-// The sum of all edits.
-struct ManifestState {
-  // Returns the files that no store refers to any more.
-  std::vector<std::uint64_t> Apply(const ManifestEdit& edit);
-
-  std::map<std::string, NamespaceDescriptor> namespaces;
-  std::map<std::uint64_t, TableRecord> tables;
-  std::map<std::uint64_t, RegionRecord> regions;
-  std::map<std::uint64_t, int> files;  // How many stores refer to each.
-  std::set<std::uint64_t> logs;
-  HighWater high_water;
-};
-
+// One thread at a time may change it.
 class Manifest {
  public:
   // Reads the folder's manifest, or writes the first if the folder is empty. Otherwise throws
   // kNotAStore, kNewerFormat or kCorruption.
   explicit Manifest(io::Folder folder);
 
+  // Writes `state` as the manifest of a folder that has none.
+  Manifest(io::Folder folder, ManifestState state);
+
   // Only while no other thread appends.
   [[nodiscard]] const ManifestState& state() const { return state_; }
 
-  // Thread-safe, and durable on return. After a failure the edit may or may not count, so every
+  // These may be asked beside an append.
+  [[nodiscard]] std::uint64_t ListedBytes(std::uint64_t file_number) const;
+  [[nodiscard]] std::uint64_t largest_store_bytes() const { return largest_store_bytes_; }
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+  [[nodiscard]] std::uint64_t bytes_written() const { return bytes_written_; }
+
+  // Durable on return. After a failure the edit may or may not count, so every
   // later one throws. The first edit after reading a manifest goes into a new one, because what
   // was read may have come from the page cache and never reached the disk.
   // Returns the files that it made obsolete.
@@ -57,13 +53,16 @@ class Manifest {
   void WriteRecord(const ManifestEdit& edit);
 
   const io::Folder folder_;
-  std::mutex mutex_;
+  mutable std::mutex state_mutex_;  // Never held over I/O.
   ManifestState state_;
   std::unique_ptr<WritableFile> file_;
   wal::Position end_;  // Its file number is the generation, which counts checkpoints.
   std::uint64_t synced_offset_ = 0;
   std::uint64_t checkpoint_bytes_ = 0;
   std::optional<Error> failure_;
+  std::atomic<std::uint64_t> largest_store_bytes_ = 0;
+  std::atomic<std::uint64_t> bytes_ = 0;
+  std::atomic<std::uint64_t> bytes_written_ = 0;
 };
 
 }  // namespace hblite::region

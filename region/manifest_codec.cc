@@ -81,6 +81,11 @@ void Encode(const FileRecord& record, manifest::File& out) {
   out.set_earliest_put(file.earliest_put);
   out.set_min_sequence(file.min_sequence);
   out.set_max_sequence(file.max_sequence);
+  out.set_created_at(file.created_at);
+  out.set_is_major(file.is_major);
+  out.set_markers(file.markers);
+  if (file.first_expiry != kLatestTimestamp) out.set_first_expiry(file.first_expiry);
+  if (file.last_expiry != kLatestTimestamp) out.set_last_expiry(file.last_expiry);
   out.set_share_start_row(record.share.start_row);
   out.set_share_end_row(record.share.end_row);
   out.set_share_bytes(record.share.bytes);
@@ -94,23 +99,27 @@ storage::BloomKind DecodeBloom(const manifest::File& in) {
 }
 
 FileRecord Decode(const manifest::File& in) {
-  std::vector<storage::EarlierSst> earlier_ssts;
+  storage::FileInfo file;
+  file.number = in.number();
+  file.identity = {in.size(), in.footer_hash()};
+  file.cells = in.cells();
+  file.bloom = DecodeBloom(in);
+  file.only_puts = in.only_puts();
   for (const manifest::EarlierSst& sst : in.earlier_ssts()) {
-    earlier_ssts.push_back({sst.last_entry(), {sst.end(), sst.footer_hash()}});
+    file.earlier_ssts.push_back({sst.last_entry(), {sst.end(), sst.footer_hash()}});
   }
-  return {{.number = in.number(),
-           .identity = {in.size(), in.footer_hash()},
-           .cells = in.cells(),
-           .bloom = DecodeBloom(in),
-           .first_row = in.first_row(),
-           .last_row = in.last_row(),
-           .time_span = {in.min_timestamp(), in.max_timestamp()},
-           .earliest_put = in.earliest_put(),
-           .min_sequence = in.min_sequence(),
-           .max_sequence = in.max_sequence(),
-           .only_puts = in.only_puts(),
-           .earlier_ssts = std::move(earlier_ssts)},
-          {in.share_start_row(), in.share_end_row(), in.share_bytes()}};
+  file.first_row = in.first_row();
+  file.last_row = in.last_row();
+  file.time_span = {in.min_timestamp(), in.max_timestamp()};
+  file.earliest_put = in.earliest_put();
+  file.min_sequence = in.min_sequence();
+  file.max_sequence = in.max_sequence();
+  file.created_at = in.created_at();
+  file.is_major = in.is_major();
+  file.markers = in.markers();
+  if (in.has_first_expiry()) file.first_expiry = in.first_expiry();
+  if (in.has_last_expiry()) file.last_expiry = in.last_expiry();
+  return {std::move(file), {in.share_start_row(), in.share_end_row(), in.share_bytes()}};
 }
 
 void Encode(const RegionRecord& region, manifest::Region& out) {
@@ -135,6 +144,24 @@ RegionRecord Decode(const manifest::Region& in) {
   return region;
 }
 
+void Encode(const SnapshotRecord& snapshot, manifest::Snapshot& out) {
+  out.set_name(snapshot.description.name);
+  out.set_skip_flush(snapshot.description.skip_flush);
+  out.set_creation_time(snapshot.description.creation_time);
+  out.set_ttl_seconds(snapshot.description.ttl_seconds);
+  Encode(snapshot.description.attributes, *out.mutable_attributes());
+  Encode(snapshot.table, *out.mutable_table());
+  for (const RegionRecord& region : snapshot.regions) Encode(region, *out.add_regions());
+}
+
+SnapshotRecord Decode(const manifest::Snapshot& in) {
+  SnapshotRecord snapshot{{in.name(), in.table().name(), in.skip_flush(), in.creation_time(),
+                           in.ttl_seconds(), Decode(in.attributes())},
+                          Decode(in.table())};
+  for (const manifest::Region& region : in.regions()) snapshot.regions.push_back(Decode(region));
+  return snapshot;
+}
+
 }  // namespace
 
 std::string EncodeEdit(const ManifestEdit& edit) {
@@ -142,11 +169,14 @@ std::string EncodeEdit(const ManifestEdit& edit) {
   for (const auto& name_space : edit.namespaces) Encode(name_space, *out.add_namespaces());
   for (const TableRecord& table : edit.tables) Encode(table, *out.add_tables());
   for (const RegionRecord& region : edit.regions) Encode(region, *out.add_regions());
+  for (const SnapshotRecord& snapshot : edit.snapshots) Encode(snapshot, *out.add_snapshots());
   for (const std::uint64_t log : edit.logs) out.add_logs(log);
   for (const std::string& name : edit.dropped_namespaces) out.add_dropped_namespaces(name);
   for (const std::uint64_t id : edit.dropped_tables) out.add_dropped_tables(id);
   for (const std::uint64_t id : edit.dropped_regions) out.add_dropped_regions(id);
   for (const std::uint64_t log : edit.dropped_logs) out.add_dropped_logs(log);
+  for (const std::string& name : edit.dropped_snapshots) out.add_dropped_snapshots(name);
+  if (edit.switches_off) out.set_switches_off(*edit.switches_off);
   out.set_last_number(edit.high_water.number);
   out.set_last_region_id(edit.high_water.region_id);
   out.set_last_sequence(edit.high_water.sequence);
@@ -162,12 +192,15 @@ ManifestEdit DecodeEdit(std::string_view bytes) {
       .dropped_namespaces = {in.dropped_namespaces().begin(), in.dropped_namespaces().end()},
       .dropped_tables = {in.dropped_tables().begin(), in.dropped_tables().end()},
       .dropped_regions = {in.dropped_regions().begin(), in.dropped_regions().end()},
+      .dropped_snapshots = {in.dropped_snapshots().begin(), in.dropped_snapshots().end()},
       .dropped_logs = {in.dropped_logs().begin(), in.dropped_logs().end()},
       .high_water = {in.last_number(), in.last_region_id(), in.last_sequence(),
                      in.last_timestamp()}};
   for (const auto& name_space : in.namespaces()) edit.namespaces.push_back(Decode(name_space));
   for (const manifest::Table& table : in.tables()) edit.tables.push_back(Decode(table));
   for (const manifest::Region& region : in.regions()) edit.regions.push_back(Decode(region));
+  for (const auto& snapshot : in.snapshots()) edit.snapshots.push_back(Decode(snapshot));
+  if (in.has_switches_off()) edit.switches_off = in.switches_off();
   return edit;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,13 @@ struct RegionRecord {
   std::vector<StoreRecord> stores{};  // In the order of the table's families.
 };
 
+// A table as it was. Its regions refer to files just as a living table's do.
+struct SnapshotRecord {
+  SnapshotDescription description{};
+  TableRecord table{};
+  std::vector<RegionRecord> regions{};
+};
+
 // Counts that never go back, though what they counted is long gone.
 struct HighWater {
   std::uint64_t number = 0;  // Of files, tables and families.
@@ -50,11 +58,14 @@ struct ManifestEdit {
   std::vector<NamespaceDescriptor> namespaces{};
   std::vector<TableRecord> tables{};
   std::vector<RegionRecord> regions{};
+  std::vector<SnapshotRecord> snapshots{};
   std::vector<std::uint64_t> logs{};
   std::vector<std::string> dropped_namespaces{};
   std::vector<std::uint64_t> dropped_tables{};
   std::vector<std::uint64_t> dropped_regions{};
+  std::vector<std::string> dropped_snapshots{};
   std::vector<std::uint64_t> dropped_logs{};
+  std::optional<std::uint32_t> switches_off{};  // A bit for each Switch.
   HighWater high_water{};
 };
 

@@ -18,7 +18,7 @@ namespace {
 std::set<std::string> NamesListedIn(const ManifestState& state) {
   std::set<std::string> names;
   for (const std::uint64_t log : state.logs) names.insert(io::LogName(log));
-  for (const auto& [number, stores] : state.files) names.insert(io::StoreFileName(number));
+  for (const auto& [number, bytes] : state.files) names.insert(io::StoreFileName(number));
   return names;
 }
 
@@ -29,7 +29,7 @@ class Recovery {
         state_(services.manifest.state()),
         last_sequence_(state_.high_water.sequence) {}
 
-  std::uint64_t Run(Catalog& catalog) {
+  Recovered Run(Catalog& catalog) {
     const io::Folder& folder = services_.folder;
     const std::vector<std::string> found = folder.file_system().List(folder.path());
     for (const std::string& name : NamesListedIn(state_)) {
@@ -48,23 +48,30 @@ class Recovery {
     }
     for (const auto& [id, table] : tables_) catalog.Replace(nullptr, table);
     services_.clock.Resume();
-    return segment;
+    return {segment, std::move(snapshots_)};
   }
 
  private:
   void OpenTables() {
     std::map<std::uint64_t, std::vector<const RegionRecord*>> by_table;
     for (const auto& [id, region] : state_.regions) by_table[region.table_id].push_back(&region);
-    for (const auto& [id, table] : state_.tables) {
-      const auto schema = std::make_shared<const TableSchema>(table, services_.settings);
-      std::vector<const RegionRecord*>& records = by_table[id];
-      if (records.empty()) ThrowMalformed();
-      std::ranges::sort(records, {}, &RegionRecord::start_key);
-      std::vector<std::shared_ptr<Region>> regions;
-      regions.reserve(records.size());
-      for (const RegionRecord* record : records) regions.push_back(OpenRegion(schema, *record));
-      tables_[id] = std::make_shared<OpenTable>(schema, std::move(regions), table.enabled);
+    for (const auto& [id, table] : state_.tables) tables_[id] = OpenOne(table, by_table[id]);
+    for (const auto& [name, snapshot] : state_.snapshots) {
+      std::vector<const RegionRecord*> records;
+      for (const RegionRecord& region : snapshot.regions) records.push_back(&region);
+      snapshots_.push_back({snapshot.description, OpenOne(snapshot.table, records)});
     }
+  }
+
+  std::shared_ptr<OpenTable> OpenOne(const TableRecord& table,
+                                     std::vector<const RegionRecord*>& records) {
+    const auto schema = std::make_shared<const TableSchema>(table, services_.settings);
+    if (records.empty()) ThrowMalformed();
+    std::ranges::sort(records, {}, &RegionRecord::start_key);
+    std::vector<std::shared_ptr<Region>> regions;
+    regions.reserve(records.size());
+    for (const RegionRecord* record : records) regions.push_back(OpenRegion(schema, *record));
+    return std::make_shared<OpenTable>(schema, std::move(regions), table.enabled);
   }
 
   std::shared_ptr<Region> OpenRegion(const std::shared_ptr<const TableSchema>& schema,
@@ -158,6 +165,7 @@ class Recovery {
   std::map<std::uint64_t, std::shared_ptr<OpenTable>> tables_;
   std::map<std::uint64_t, std::shared_ptr<storage::StoreFile>> files_;
   std::map<std::uint64_t, std::shared_ptr<Region>> replayed_;
+  std::vector<TableSnapshot> snapshots_;
   std::deque<Flush> flushes_;  // They remove their files if recovery fails.
   std::uint64_t last_sequence_;
   std::size_t memstore_bytes_ = 0;
@@ -166,8 +174,6 @@ class Recovery {
 
 }  // namespace
 
-std::uint64_t Recover(Services& services, Catalog& catalog) {
-  return Recovery(services).Run(catalog);
-}
+Recovered Recover(Services& services, Catalog& catalog) { return Recovery(services).Run(catalog); }
 
 }  // namespace hblite::region

@@ -1,6 +1,6 @@
 // region/recovery.h: from a folder as a close or a crash left it, to a store ready for writes.
 //
-//   1. Build the tables and regions that the manifest lists.
+//   1. Build the tables, regions and snapshots that the manifest lists.
 //   2. Replay each listed log into memstores, skipping what a store has already flushed.
 //   3. Flush them all. What was read may exist only in the page cache, so it must be written anew.
 //   4. Record the new files and a new, empty log in one manifest edit. A crash before this leaves
@@ -9,13 +9,19 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "region/catalog.h"
 #include "region/services.h"
 
 namespace hblite::region {
 
-// Fills `catalog`, gives `services` its log, and returns the number of that log's first segment.
-std::uint64_t Recover(Services& services, Catalog& catalog);
+struct Recovered {
+  std::uint64_t segment_number;  // The first of the new log.
+  std::vector<TableSnapshot> snapshots;
+};
+
+// Fills `catalog`, and gives `services` its log.
+Recovered Recover(Services& services, Catalog& catalog);
 
 }  // namespace hblite::region

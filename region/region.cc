@@ -1,10 +1,17 @@
 #include "region/region.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "model/atomic_max.h"
 
 namespace hblite::region {
+
+std::uint64_t BytesOf(std::span<const storage::FilePart> files) {
+  std::uint64_t bytes = 0;
+  for (const storage::FilePart& part : files) bytes += part.share.bytes;
+  return bytes;
+}
 
 Region::Region(std::shared_ptr<const TableSchema> schema, RegionInfo info, Stores stores)
     : schema_(std::move(schema)), info_(std::move(info)), active_(stores.size()) {
@@ -48,6 +55,10 @@ void Region::FinishInserts(std::uint64_t sequence) {
 
 void Region::Publish(std::uint64_t sequence) { RaiseTo(read_point_, sequence); }
 
+bool Region::has_frozen_memstores() const {
+  return std::ranges::any_of(*stores(), [](const auto& store) { return !store.frozen.empty(); });
+}
+
 std::size_t Region::Freeze(std::size_t store) {
   if (active_[store] == nullptr) return 0;
   ChangeStores([&](Stores& stores) {
@@ -70,7 +81,7 @@ RegionRecord Region::ToRecord(const Stores& stores) const {
 }
 
 RegionMetrics Region::metrics() const {
-  RegionMetrics region{info_, {}, compacting};
+  RegionMetrics region{info_, {}, compactions > 0, major_compactions > 0};
   const std::shared_ptr<const Stores> all = stores();
   for (const storage::Store& store : *all) {
     StoreMetrics metrics{schema_->descriptor.families[region.stores.size()].name};
@@ -83,6 +94,11 @@ RegionMetrics Region::metrics() const {
       metrics.file_names.push_back(io::StoreFileName(file->info().number));
       metrics.file_bytes += share.bytes;
       metrics.file_cells += file->info().cells;
+      metrics.shared_files += share.is_whole() ? 0 : 1;
+      std::int64_t& major = region.last_major_compaction;
+      if (file->info().is_major && (major == 0 || file->info().created_at < major)) {
+        major = file->info().created_at;
+      }
     }
     region.stores.push_back(std::move(metrics));
   }

@@ -4,9 +4,11 @@
 // up to that point, and need no lock from then on. A write adds its cells to every family first and
 // moves the read point after, which is what makes a row atomic.
 //
-// Locks, in the order taken: compaction, flush, install, write, and the private one on the stores.
+// Locks, in the order taken: long compaction, short compaction, flush, the manifest's, write, and
+// the private one on the stores.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -24,6 +26,14 @@
 namespace hblite::region {
 
 using Stores = std::vector<storage::Store>;
+
+std::uint64_t BytesOf(std::span<const storage::FilePart> files);
+
+// The oldest files of one store, which a compaction has taken or passed over.
+struct Claim {
+  std::size_t store = 0;
+  std::size_t files = 0;
+};
 
 struct Snapshot {
   std::shared_ptr<const Stores> stores;
@@ -64,18 +74,26 @@ class Region {
   // The size of the memstores that take writes.
   [[nodiscard]] std::size_t active_bytes() const { return active_bytes_; }
 
+  // Whether a flush is running, or the last one failed.
+  [[nodiscard]] bool has_frozen_memstores() const;
+
   // Needs `write_mutex`. Moves a store's memstore aside for a flush, and returns its size.
   std::size_t Freeze(std::size_t store);
 
   [[nodiscard]] RegionRecord ToRecord(const Stores& stores) const;
   [[nodiscard]] RegionMetrics metrics() const;
 
-  std::mutex compaction_mutex;
+  // A long and a short compaction may run at once. compactor.h says how they keep apart.
+  std::mutex long_compaction_mutex;
+  std::mutex short_compaction_mutex;
+  Claim long_claim;              // Guarded by `short_compaction_mutex`.
+  std::array<bool, 2> queued{};  // In each lane. Guarded by the compactor.
+  std::atomic<int> compactions = 0;
+  std::atomic<int> major_compactions = 0;
+
   std::mutex flush_mutex;
-  std::mutex install_mutex;        // Keeps the manifest and the list of files in step.
-  bool compaction_queued = false;  // Guarded by the compactor.
-  std::atomic<bool> compacting = false;
-  std::atomic<bool> retired = false;  // Its table is disabled or changing: compactions give up.
+  std::atomic<bool> retired = false;  // It is disabled or being replaced: compactions give up.
+  std::atomic<std::size_t> regions_in_table = 1;
 
   // Writers take turns, so a read-modify-write needs no lock on its row. This guards the rest.
   std::mutex write_mutex;

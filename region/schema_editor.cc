@@ -115,20 +115,43 @@ void SchemaEditor::CreateTable(const TableDescriptor& descriptor,
   const auto turn = TakeTurn();
   const TableDescriptor checked = CheckDescriptor(descriptor, services_.settings.configuration);
   CheckSplitKeys(split_keys);
-  static_cast<void>(GetNamespace(TableName::Parse(checked.name).name_space));
-  const bool is_system = checked.name == "hbase:meta" || checked.name == "hbase:namespace";
-  if (is_system || catalog_.Find(checked.name)) {
-    throw Error(ErrorCode::kTableExists, "Table " + checked.name + " already exists");
-  }
+  CheckCanCreate(checked.name);
   Replace(nullptr, NewTable(checked, split_keys));
+}
+
+void SchemaEditor::CheckCanCreate(const std::string& name) const {
+  static_cast<void>(GetNamespace(TableName::Parse(name).name_space));
+  if (name == "hbase:meta" || name == "hbase:namespace" || catalog_.Find(name)) {
+    throw Error(ErrorCode::kTableExists, "Table " + name + " already exists");
+  }
+}
+
+std::shared_ptr<const TableSchema> SchemaEditor::NewSchema(const TableDescriptor& descriptor) {
+  TableRecord record{services_.NewNumber(), descriptor};
+  record.family_ids.resize(descriptor.families.size());
+  std::ranges::generate(record.family_ids, [&] { return services_.NewNumber(); });
+  return std::make_shared<const TableSchema>(record, services_.settings);
+}
+
+// With the old ids, recovery would replay into the copy what was written after the original.
+void SchemaEditor::ReplaceByCopy(const std::shared_ptr<OpenTable>& old, const OpenTable& original,
+                                 const std::string& name, bool enabled) {
+  TableDescriptor descriptor = original.schema->descriptor;
+  descriptor.name = name;
+  const auto schema = NewSchema(descriptor);
+  std::vector<std::shared_ptr<Region>> regions;
+  for (const auto& region : original.regions) {
+    RegionInfo info{services_.NewRegionId(), name, region->info().start_key,
+                    region->info().end_key};
+    regions.push_back(std::make_shared<Region>(schema, std::move(info), *region->stores()));
+  }
+  OutwaitTies();
+  Replace(old, std::make_shared<OpenTable>(schema, std::move(regions), enabled));
 }
 
 std::shared_ptr<OpenTable> SchemaEditor::NewTable(const TableDescriptor& descriptor,
                                                   const std::vector<std::string>& split_keys) {
-  TableRecord record{services_.NewNumber(), descriptor};
-  record.family_ids.resize(descriptor.families.size());
-  std::ranges::generate(record.family_ids, [&] { return services_.NewNumber(); });
-  const auto schema = std::make_shared<const TableSchema>(record, services_.settings);
+  const auto schema = NewSchema(descriptor);
   std::vector<std::shared_ptr<Region>> regions;
   for (std::size_t i = 0; i <= split_keys.size(); ++i) {
     RegionInfo info{services_.NewRegionId(), descriptor.name, i == 0 ? "" : split_keys[i - 1],
@@ -156,7 +179,7 @@ void SchemaEditor::ModifyTable(const TableDescriptor& descriptor) {
   }
   const auto schema = std::make_shared<const TableSchema>(record, services_.settings);
 
-  const TableFreeze freeze(old);
+  const TableFreeze freeze(old, old->regions);
   std::vector<std::shared_ptr<Region>> regions;
   for (const auto& region : old->regions) {
     flusher_.FlushRegion(region);
@@ -174,7 +197,7 @@ void SchemaEditor::ModifyTable(const TableDescriptor& descriptor) {
 void SchemaEditor::DisableTable(std::string_view name) {
   const auto turn = TakeTurn();
   const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
-  const TableFreeze freeze(old);
+  const TableFreeze freeze(old, old->regions);
   for (const auto& region : old->regions) flusher_.FlushRegion(region);
   Replace(old, std::make_shared<OpenTable>(old->schema, old->regions, /*enabled=*/false));
 }
@@ -212,22 +235,54 @@ void SchemaEditor::Split(std::string_view name, std::optional<std::uint64_t> reg
                          std::string key) {
   const auto turn = TakeTurn();
   const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  if (!services_.IsOn(Switch::kSplit))
+    throw Error(ErrorCode::kDoNotRetry, "The split switch is off");
   const std::shared_ptr<Region> parent =
       old->regions[region_id ? old->IndexOfId(*region_id) : old->IndexOf(key)];
-  flusher_.FlushRegion(parent);  // Most of the work, done before writers have to wait.
-  if (key.empty()) key = SplitKeyOf(*parent);
-  CheckSplit(*parent, key);
+  if (key.empty()) {
+    flusher_.FlushRegion(parent);
+    key = SplitKeyOf(*parent);
+  } else {
+    CheckRow(key);
+    key = old->schema->split_policy.restriction.Of(key);
+  }
+  if (const std::string reason = WhyNotSplit(*parent, key); !reason.empty()) {
+    throw Error(ErrorCode::kDoNotRetry, fmt::format("Region {} of table {} is NOT splittable: {}",
+                                                    parent->info().id, name, reason));
+  }
+  SplitAt(old, parent, key);
+}
 
-  const TableFreeze freeze(old);
+bool SchemaEditor::SplitInTheMiddle(const std::shared_ptr<Region>& region) {
+  const std::lock_guard turn(turn_mutex_);
+  if (region->retired || !services_.IsOn(Switch::kSplit)) return false;
+  const std::string key = SplitKeyOf(*region);
+  if (!WhyNotSplit(*region, key).empty()) return false;
+  SplitAt(catalog_.Get(region->info().table), region, key);
+  return true;
+}
+
+void SchemaEditor::SplitAt(const std::shared_ptr<OpenTable>& table,
+                           const std::shared_ptr<Region>& parent, const std::string& key) {
+  flusher_.FlushRegion(parent);  // Most of the work, done before writers have to wait.
+  const TableFreeze freeze(table, {&parent, 1});
   flusher_.FlushRegion(parent);
   const auto lower = Daughter(*parent, services_.NewRegionId(), parent->info().start_key, key);
   const auto upper = Daughter(*parent, services_.NewRegionId(), key, parent->info().end_key);
-  ReplaceRegions(old, {&parent, 1}, {lower, upper});
+  ReplaceRegions(table, {&parent, 1}, {lower, upper});
+  ++splits_;
 }
 
 void SchemaEditor::Merge(std::string_view name, const std::vector<std::uint64_t>& region_ids) {
   const auto turn = TakeTurn();
-  const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  const std::shared_ptr<OpenTable> old = catalog_.Get(name);
+  if (!services_.IsOn(Switch::kMerge))
+    throw Error(ErrorCode::kDoNotRetry, "The merge switch is off");
+  if (!old->schema->merge_enabled) {
+    throw Error(ErrorCode::kDoNotRetry, fmt::format("MERGE_ENABLED is false for table {}", name));
+  }
+  if (!old->enabled)
+    throw Error(ErrorCode::kMergeRegion, fmt::format("Table {} is disabled", name));
   std::set<std::size_t> indexes;
   for (const std::uint64_t id : region_ids) indexes.insert(old->IndexOfId(id));
   const std::size_t count = region_ids.size();
@@ -235,12 +290,41 @@ void SchemaEditor::Merge(std::string_view name, const std::vector<std::uint64_t>
     throw Error(ErrorCode::kMergeRegion, "A merge needs two or more different, adjacent regions");
   }
   const auto parents = std::span(old->regions).subspan(*indexes.begin(), count);
-  CheckMerge(*old->schema);
   for (const auto& parent : parents) flusher_.FlushRegion(parent);
 
-  const TableFreeze freeze(old);
+  const TableFreeze freeze(old, parents);
   for (const auto& parent : parents) flusher_.FlushRegion(parent);
   ReplaceRegions(old, parents, {Merged(parents, services_.NewRegionId())});
+  ++merges_;
+}
+
+void SchemaEditor::TruncateRegion(std::string_view name, std::uint64_t region_id) {
+  const auto turn = TakeTurn();
+  const std::shared_ptr<OpenTable> old = catalog_.GetEnabled(name);
+  const std::shared_ptr<Region>& region = old->regions[old->IndexOfId(region_id)];
+  const TableFreeze freeze(old, {&region, 1});
+  flusher_.FlushRegion(region);
+  Stores stores = *region->stores();  // Their flushed sequences keep the log from refilling them.
+  for (storage::Store& store : stores) store.files.clear();
+  ReplaceRegions(old, {&region, 1},
+                 {std::make_shared<Region>(old->schema, region->info(), std::move(stores))});
+}
+
+bool SchemaEditor::SetSwitch(Switch which, bool on) {
+  const auto turn = TakeTurn();
+  if (services_.IsOn(which) == on) return on;
+  const std::uint32_t off = services_.switches_off ^ Services::BitOf(which);
+  if (which != Switch::kCompaction) {
+    Record({.switches_off = off & ~Services::BitOf(Switch::kCompaction)});
+  }
+  services_.switches_off = off;
+  compactor_.RequestAll();
+  return !on;
+}
+
+void SchemaEditor::AddTo(Metrics& metrics) const {
+  metrics.splits += splits_;
+  metrics.merges += merges_;
 }
 
 void SchemaEditor::ReplaceRegions(const std::shared_ptr<OpenTable>& table,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <utility>
 
 #include "model/atomic_max.h"
@@ -9,8 +10,8 @@
 namespace hblite::region {
 namespace {
 
-// One each for the flush, the compaction, the roll of the log and its periodic sync.
-constexpr int kBackgroundThreads = 4;
+// One each for the flush, the two lanes of compaction, the roll of the log and its periodic sync.
+constexpr int kBackgroundThreads = 5;
 
 Options WithDefaults(Options options) {
   if (!options.file_system) options.file_system = NewPosixFileSystem();
@@ -31,23 +32,18 @@ Settings CheckedSettings(const Options& options) {
   return settings;
 }
 
-std::unique_ptr<FolderLock> CreateAndLock(const io::Folder& folder) {
-  if (folder.path().empty()) throw Error(ErrorCode::kIllegalArgument, "The folder's path is empty");
-  folder.file_system().CreateFolder(folder.path());
-  return folder.file_system().LockFolder(folder.path());
-}
-
 }  // namespace
 
 Services::Services(const std::string& path, Options given)
     : options(WithDefaults(std::move(given))),
       settings(CheckedSettings(options)),
       folder(*options.file_system, path),
-      folder_lock(CreateAndLock(folder)),
+      folder_lock(folder.CreateAndLock()),
       manifest(folder),
       clock(*options.clock, options.warn),
       pages(settings.pooled_bytes),
       files(folder, pages),
+      switches_off(manifest.state().switches_off),
       tasks(*options.scheduler, options.warn),
       last_number_(manifest.state().high_water.number),
       last_region_id_(manifest.state().high_water.region_id) {
@@ -60,6 +56,7 @@ std::uint64_t Services::NewRegionId() {
 }
 
 void Services::Record(ManifestEdit edit) {
+  const std::lock_guard lock(manifest_mutex);
   log->ThrowIfFailed();
   edit.high_water = {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
   try {
@@ -71,15 +68,26 @@ void Services::Record(ManifestEdit edit) {
 }
 
 void Services::Install(Region& region, const std::function<void(Stores&)>& change) {
-  const std::lock_guard lock(region.install_mutex);
+  const std::lock_guard lock(manifest_mutex);
   Stores changed = *region.stores();
   change(changed);
   Record({.regions = {region.ToRecord(changed)}});
   region.ChangeStores(change);  // Again, as writers may have added memstores meanwhile.
 }
 
+std::uint64_t Services::DiskBytes() const {
+  return files.file_bytes() + full_log_bytes + log->segment_bytes() + manifest.bytes();
+}
+
+std::int64_t Services::DiskRoom() const {
+  if (settings.disk_bytes == 0) return std::numeric_limits<std::int64_t>::max();
+  return settings.disk_bytes -
+         static_cast<std::int64_t>(DiskBytes() + manifest.bytes() + memstore_bytes);
+}
+
 void Services::Release() {
   tasks.Stop();
+  const std::lock_guard lock(manifest_mutex);
   log->Close();
   manifest.Close();
   files.Close();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "hblite/options.h"
@@ -35,6 +36,15 @@ struct Services {
   // Makes a change to a region's files durable, and then visible.
   void Install(Region& region, const std::function<void(Stores&)>& change);
 
+  [[nodiscard]] bool IsOn(Switch which) const { return (switches_off & BitOf(which)) == 0; }
+  static std::uint32_t BitOf(Switch which) { return 1U << static_cast<int>(which); }
+
+  // What the folder holds, but for the files being written.
+  [[nodiscard]] std::uint64_t DiskBytes() const;
+
+  // What the disk budget leaves once the memstores are flushed and the manifest is rewritten.
+  [[nodiscard]] std::int64_t DiskRoom() const;
+
   // Stops all use of the folder, and lets go of it.
   void Release();
 
@@ -42,11 +52,16 @@ struct Services {
   const Settings settings;
   const io::Folder folder;
   std::unique_ptr<FolderLock> folder_lock;
+  // While it is held, no file joins or leaves the manifest. Record and Install take it themselves.
+  std::recursive_mutex manifest_mutex;
   Manifest manifest;
   WriteClock clock;
   io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;
+  std::atomic<std::uint32_t> switches_off;
+  std::atomic<std::size_t> memstore_bytes = 0;    // With the frozen ones.
+  std::atomic<std::uint64_t> full_log_bytes = 0;  // Of all segments but the current one.
   io::TaskGroup tasks;
 
  private:

@@ -35,15 +35,19 @@ bool Configuration::Boolean(std::string_view key, bool fallback) const {
 Settings::Settings(const Options& options)
     : memstore_bytes(options.memory_budget_bytes / 20 * 8),
       pooled_bytes(options.memory_budget_bytes / 20 * 19),
+      disk_bytes(static_cast<std::int64_t>(
+          std::min<std::uint64_t>(options.disk_budget_bytes, std::uint64_t{1} << 62))),
       sync_interval(options.sync_interval),
       manual_maintenance(options.manual_maintenance),
       configuration(options.configuration) {
   constexpr std::int64_t kMiB = 1 << 20;
-  if (options.memory_budget_bytes < kMiB) {
+  const auto check_budget = [&](std::string_view kind, std::uint64_t bytes) {
+    if (bytes >= kMiB) return;
     throw Error(ErrorCode::kIllegalArgument,
-                fmt::format("A memory budget of {} bytes is below the least of {}",
-                            options.memory_budget_bytes, kMiB));
-  }
+                fmt::format("A {} budget of {} bytes is below the least of {}", kind, bytes, kMiB));
+  };
+  check_budget("memory", options.memory_budget_bytes);
+  if (disk_bytes > 0) check_budget("disk", disk_bytes);
   // Recovery reads a segment whole, into the room that the cache has yet to use. HBase rolls its
   // log at half a block.
   const auto memstores = static_cast<std::int64_t>(memstore_bytes);
@@ -55,6 +59,7 @@ Settings::Settings(const Options& options)
       keys.Integer("hbase.regionserver.optionalcacheflushinterval", kHourMs, 0, 10'000 * kHourMs));
   max_segments = keys.Integer("hbase.regionserver.maxlogs",
                               std::max<std::int64_t>(8, 4 * (memstores / block)), 1);
+  snapshot_ttl_seconds = keys.Integer("hbase.master.snapshot.ttl", 0, -1);
 }
 
 }  // namespace hblite::region

@@ -1,4 +1,4 @@
-// region/settings.h: the sizes that follow from the memory budget and from HBase's own keys.
+// region/settings.h: the sizes that follow from the budgets and from HBase's own keys.
 #pragma once
 
 #include <chrono>
@@ -35,10 +35,12 @@ struct Settings {
 
   std::size_t memstore_bytes;  // Writers wait here. Flushing starts at half.
   std::size_t pooled_bytes;    // For the memstores, open files and the cache together.
+  std::int64_t disk_bytes;  // 0 for no limit.
   std::uint64_t segment_bytes;
   std::size_t max_segments;
   std::chrono::milliseconds sync_interval;
   std::chrono::milliseconds flush_interval;  // 0 for never.
+  std::int64_t snapshot_ttl_seconds;
   bool manual_maintenance;
   Attributes configuration;
 };

@@ -1,7 +1,5 @@
 #include "region/split.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -9,38 +7,42 @@
 
 namespace hblite::region {
 
+bool IsOversized(const Region& region) {
+  const SplitPolicy& policy = region.schema().split_policy;
+  const std::shared_ptr<const Stores> stores = region.stores();
+  std::uint64_t bytes = 0;
+  for (const storage::Store& store : *stores) {
+    bytes =
+        policy.sums_stores ? bytes + BytesOf(store.files) : std::max(bytes, BytesOf(store.files));
+  }
+  return region.schema().split_enabled && bytes > policy.LimitWith(region.regions_in_table);
+}
+
 std::string SplitKeyOf(const Region& region) {
   const auto bytes_of = [](const storage::FilePart& part) { return part.share.bytes; };
   const std::shared_ptr<const Stores> stores = region.stores();
   std::string key;
   std::uint64_t largest = 0;
   for (const storage::Store& store : *stores) {
-    std::uint64_t bytes = 0;
-    for (const storage::FilePart& part : store.files) bytes += bytes_of(part);
+    const std::uint64_t bytes = BytesOf(store.files);
     if (bytes <= largest) continue;
     std::string middle = std::ranges::max_element(store.files, {}, bytes_of)->MiddleRow();
     if (middle.empty()) continue;
     key = std::move(middle);
     largest = bytes;
   }
-  return key;
+  const SplitPolicy& policy = region.schema().split_policy;
+  return policy.restriction.Of(policy.own_prefix.Of(key));
 }
 
-void CheckSplit(const Region& region, std::string_view key) {
-  const RegionInfo& info = region.info();
-  const auto refuse = [&](std::string_view reason) {
-    throw Error(ErrorCode::kDoNotRetry, fmt::format("Region {} of table {} is NOT splittable: {}",
-                                                    info.id, info.table, reason));
-  };
-  const Configuration keys{&region.schema().descriptor.attributes};
-  if (!keys.Boolean("SPLIT_ENABLED", true)) refuse("SPLIT_ENABLED is false");
-  if (keys.Text("SPLIT_POLICY").value_or("").ends_with(".DisabledRegionSplitPolicy")) {
-    refuse("its policy is DisabledRegionSplitPolicy");
+std::string WhyNotSplit(const Region& region, std::string_view key) {
+  if (!region.schema().split_enabled) {
+    return "its table has SPLIT_ENABLED false, or DisabledRegionSplitPolicy";
   }
-  if (key.empty()) refuse("it is too small to have a middle row");
-  CheckRow(key);
-  if (key == info.start_key) refuse("it already starts at " + Bytes::ToStringBinary(key));
-  if (!info.Contains(key)) refuse("it does not hold " + Bytes::ToStringBinary(key));
+  if (key.empty()) return "it is too small to have a middle row";
+  if (key == region.info().start_key) return "it already starts at " + Bytes::ToStringBinary(key);
+  if (!region.info().Contains(key)) return "it does not hold " + Bytes::ToStringBinary(key);
+  return {};
 }
 
 std::shared_ptr<Region> Daughter(const Region& parent, std::uint64_t id, const std::string& start,
@@ -56,12 +58,6 @@ std::shared_ptr<Region> Daughter(const Region& parent, std::uint64_t id, const s
   }
   return std::make_shared<Region>(
       parent.shared_schema(), RegionInfo{id, parent.info().table, start, end}, std::move(stores));
-}
-
-void CheckMerge(const TableSchema& schema) {
-  if (Configuration{&schema.descriptor.attributes}.Boolean("MERGE_ENABLED", true)) return;
-  throw Error(ErrorCode::kMergeRegion,
-              "MERGE_ENABLED is false for table " + schema.descriptor.name);
 }
 
 std::shared_ptr<Region> Merged(std::span<const std::shared_ptr<Region>> parents, std::uint64_t id) {

@@ -20,8 +20,11 @@ storage::CompactionPolicy PolicyFrom(const Configuration& keys, std::size_t flus
       std::max<std::int64_t>(2, keys.Integer("hbase.hstore.compaction.min", threshold));
   policy.max_files = keys.Integer("hbase.hstore.compaction.max", 10);
   policy.ratio = keys.Number("hbase.hstore.compaction.ratio", policy.ratio);
+  // HBase's default is the flush size. But where many regions share a small budget, flushes are far
+  // smaller than that, and waiving the ratio up to it would rewrite each a dozen times.
   policy.min_bytes =
-      keys.Integer("hbase.hstore.compaction.min.size", static_cast<std::int64_t>(flush_bytes));
+      keys.Integer("hbase.hstore.compaction.min.size",
+                   std::min<std::int64_t>(static_cast<std::int64_t>(flush_bytes), 1 << 20));
   policy.max_bytes = keys.Integer("hbase.hstore.compaction.max.size", kUnlimited);
   policy.blocking_files = keys.Integer("hbase.hstore.blockingStoreFiles", 16);
   return policy;
@@ -30,7 +33,7 @@ storage::CompactionPolicy PolicyFrom(const Configuration& keys, std::size_t flus
 }  // namespace
 
 TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
-    : id(table.id), descriptor(table.descriptor) {
+    : id(table.id), descriptor(table.descriptor), split_policy(descriptor.attributes, settings) {
   const Configuration keys{&descriptor.attributes, &settings.configuration};
   const auto fitting =
       static_cast<std::int64_t>(std::min<std::size_t>(settings.memstore_bytes / 2, 128 << 20));
@@ -43,13 +46,21 @@ TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
   max_cell_bytes = cell > 0 ? std::min(cell, kLargestCell) : kLargestCell;
   max_row_bytes = keys.Integer("hbase.table.max.rowsize", 1 << 30);
   compaction_enabled = keys.Boolean("COMPACTION_ENABLED", true);
+  split_enabled =
+      keys.Boolean("SPLIT_ENABLED", true) && split_policy.kind != SplitPolicy::Kind::kDisabled;
+  merge_enabled = keys.Boolean("MERGE_ENABLED", true);
 
   for (std::size_t i = 0; i < descriptor.families.size(); ++i) {
     const FamilyDescriptor& family = descriptor.families[i];
     const Configuration family_keys{&family.attributes, &family.configuration,
                                     &descriptor.attributes, &settings.configuration};
-    families.push_back({table.family_ids.at(i), PolicyFrom(family_keys, flush_bytes),
-                        family_keys.Integer("hbase.hstore.time.to.purge.deletes", 0)});
+    constexpr std::int64_t kWeekMs = std::int64_t{7} * 24 * 3'600'000;
+    families.push_back(
+        {table.family_ids.at(i), PolicyFrom(family_keys, flush_bytes),
+         family_keys.Integer("hbase.hstore.time.to.purge.deletes", 0),
+         family_keys.Integer("hbase.hregion.majorcompaction", kWeekMs, -kUnlimited),
+         std::clamp(family_keys.Number("hbase.hregion.majorcompaction.jitter", 0.5), 0.0, 1.0),
+         family_keys.Boolean("hbase.store.delete.expired.storefile", true)});
   }
 }
 

@@ -8,6 +8,7 @@
 #include "hblite/schema.h"
 #include "region/manifest_records.h"
 #include "region/settings.h"
+#include "region/split_policy.h"
 #include "storage/compaction_policy.h"
 
 namespace hblite::region {
@@ -16,6 +17,9 @@ struct FamilySchema {
   std::uint64_t id;
   storage::CompactionPolicy compaction;
   std::int64_t keep_markers_ms;
+  std::int64_t major_period_ms;  // Never, unless it is positive.
+  double major_jitter;
+  bool drops_expired_files;
 };
 
 // Families, and so the stores of a region, are known by their index in name order.
@@ -33,10 +37,13 @@ struct TableSchema {
   std::uint64_t id;
   TableDescriptor descriptor;
   std::vector<FamilySchema> families;
+  SplitPolicy split_policy;
   std::size_t flush_bytes;
   std::size_t max_cell_bytes;
   std::size_t max_row_bytes;
   bool compaction_enabled;
+  bool split_enabled;
+  bool merge_enabled;
 };
 
 }  // namespace hblite::region

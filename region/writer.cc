@@ -24,11 +24,17 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
   WriteClock& clock = database_.services.clock;
   Durability durability = Durability::kSkipWal;
   std::size_t cells = 0;
+  std::size_t bytes = 0;
+  bool only_deletes = true;
   for (const Mutation* mutation : mutations) {
     durability = std::max(durability, region->schema().Resolve(mutation->durability));
     cells += mutation->cells().size();
+    bytes += mutation->row().size();
+    for (const Cell& cell : mutation->cells()) bytes += cell.serialized_bytes();
+    only_deletes &= mutation->kind() == Mutation::Kind::kDelete;
   }
-  database_.flusher.MakeRoom();
+  if (database_.services.settings.disk_bytes > 0) database_.disk_budget.Admit(bytes, only_deletes);
+  database_.flusher.MakeRoom(bytes);
 
   for (bool has_waited = false;; has_waited = true) {
     std::unique_lock lock(region->write_mutex);

@@ -112,16 +112,16 @@ void WriteAheadLog::Sync(std::uint64_t sequence) {
   synced_sequence_ = mark.sequence;
 }
 
-std::uint64_t WriteAheadLog::Roll(std::uint64_t segment_number,
-                                  std::unique_ptr<WritableFile> segment) {
+WriteAheadLog::Mark WriteAheadLog::Roll(std::uint64_t segment_number,
+                                        std::unique_ptr<WritableFile> segment) {
   Sync(last_sequence_);  // The bulk of the work, done without holding up writers.
   const SyncTurn turn(*this, std::numeric_limits<std::uint64_t>::max());
   // Nothing may reach the new segment before the old one is whole on disk, or a crash could leave
   // a gap in the history. Appends need not wait, as they only fill the buffer.
   const std::lock_guard write_lock(write_mutex_);
   std::unique_lock lock(mutex_);
-  const std::uint64_t last = last_sequence_;
-  Encode(last, {});
+  Encode(last_sequence_, {});
+  const Mark end{last_sequence_, end_.offset};
   std::swap(buffer_, writing_);
   end_ = {segment_number, 0};
   synced_offset_ = 0;
@@ -137,9 +137,9 @@ std::uint64_t WriteAheadLog::Roll(std::uint64_t segment_number,
   lock.lock();
   ++counters_.syncs;
   ++counters_.rolls;
-  written_sequence_ = last;
-  synced_sequence_ = last;
-  return last;
+  written_sequence_ = end.sequence;
+  synced_sequence_ = end.sequence;
+  return end;
 }
 
 void WriteAheadLog::Fail(const Error& cause) {

@@ -24,6 +24,10 @@ namespace hblite::wal {
 // Thread-safe. Locks: the turn to sync, then `write_mutex_`, then `mutex_`.
 class WriteAheadLog {
  public:
+  struct Mark {
+    std::uint64_t sequence;
+    std::uint64_t offset;
+  };
   struct Counters {
     std::uint64_t records = 0;
     std::uint64_t bytes = 0;
@@ -41,8 +45,8 @@ class WriteAheadLog {
   void Write(std::uint64_t sequence);
   void Sync(std::uint64_t sequence);
 
-  // Seals and syncs the segment, and goes on in an empty one. Returns the last sequence before it.
-  std::uint64_t Roll(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment);
+  // Seals and syncs the segment, and goes on in an empty one. Returns where the old one ended.
+  Mark Roll(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment);
 
   // Stops all further changes, for a cause found elsewhere.
   void Fail(const Error& cause);
@@ -58,10 +62,6 @@ class WriteAheadLog {
 
  private:
   class SyncTurn;
-  struct Mark {
-    std::uint64_t sequence;
-    std::uint64_t offset;
-  };
 
   void Encode(std::uint64_t sequence, const PayloadWriter& payload);
   Mark WriteBuffer();

@@ -9,8 +9,10 @@ add_executable(hblite_engine_test
   concurrency_test.cc
   crash_test.cc
   generator.cc
+  maintenance_test.cc
   model_test.cc
   printing.cc
+  region_test.cc
   script_parser.cc
   script_test.cc
   simulated_disk.cc

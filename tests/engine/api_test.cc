@@ -1,17 +1,10 @@
-// The API's promises that scripts cannot state: names, limits, handles, codecs and maintenance.
+// The API's promises that scripts cannot state: names, limits, handles and codecs.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "storage/compaction_policy.h"
-#include "tests/engine/fakes.h"
-#include "tests/engine/printing.h"
-#include "tests/engine/simulated_disk.h"
-
-// A macro, so that a failure shows the call and its line.
-#define EXPECT_ERROR(call, code) \
-  EXPECT_EQ(CodeOf([&] { static_cast<void>(call); }), ErrorCode::code)
+#include "tests/engine/store_fixture.h"
 
 namespace hblite::test {
 namespace {
@@ -21,8 +14,6 @@ using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
-
-constexpr std::size_t kMiB = 1 << 20;
 
 TEST(Bytes, NumbersAreEncodedAsInJava) {
   EXPECT_EQ(Bytes::FromLong(0x0102030405060708), "\1\2\3\4\5\6\7\x08");
@@ -52,89 +43,6 @@ TEST(Bytes, AnyBytesSurviveBeingPrinted) {
     ASSERT_EQ(Bytes::ToBytesBinary(Bytes::ToStringBinary(bytes)), bytes);
   }
 }
-
-// The sizes of the files chosen.
-std::vector<std::uint64_t> Select(const std::vector<std::uint64_t>& sizes,
-                                  const storage::CompactionPolicy& policy = {.min_bytes = 0}) {
-  const auto [first, count] = storage::SelectExploring(sizes, policy);
-  const auto chosen = std::span(sizes).subspan(first, count);
-  return {chosen.begin(), chosen.end()};
-}
-
-TEST(ExploringPolicy, NoFileMayDwarfTheOthersUnlessAllAreSmall) {
-  EXPECT_THAT(Select({}), ElementsAre());
-  EXPECT_THAT(Select({10, 10}), ElementsAre());
-  EXPECT_THAT(Select({24, 10, 10}), ElementsAre(24, 10, 10));
-  EXPECT_THAT(Select({25, 10, 10}), ElementsAre());
-  EXPECT_THAT(Select({10, 10, 25, 900, 10, 10}), ElementsAre());
-  EXPECT_THAT(Select({25, 10, 10}, {.min_bytes = 46}), ElementsAre(25, 10, 10));
-  EXPECT_THAT(Select({25, 10, 10}, {.min_bytes = 45}), ElementsAre());
-}
-
-TEST(ExploringPolicy, MostFilesWinThenFewestBytes) {
-  EXPECT_THAT(Select({1, 1, 1, 900, 50, 50, 50, 50}), ElementsAre(50, 50, 50, 50));
-  EXPECT_THAT(Select({50, 50, 50, 900, 1, 1, 1}), ElementsAre(1, 1, 1));
-  EXPECT_THAT(Select({9, 8, 7, 6, 8}, {.max_files = 3}), ElementsAre(8, 7, 6));
-  EXPECT_THAT(Select({9, 8, 7, 6, 5}, {.max_bytes = 25}), ElementsAre(7, 6, 5));
-}
-
-TEST(ExploringPolicy, AStuckStoreTakesTheQuickestReliefFairOrNot) {
-  const storage::CompactionPolicy policy{.min_bytes = 0, .blocking_files = 5};
-  EXPECT_THAT(Select({1000, 100, 10, 1}, policy), ElementsAre());
-  EXPECT_THAT(Select({10000, 1000, 100, 10, 1}, policy), ElementsAre(100, 10, 1));
-  EXPECT_THAT(Select({50, 50, 1, 1, 1}, policy), ElementsAre(1, 1, 1));
-}
-
-class Store : public testing::Test {
- protected:
-  Store() {
-    options_.file_system = disk_;
-    Reopen();
-    Create("t");
-  }
-
-  void Reopen() {
-    db_.reset();
-    db_ = Connection::Open("/store", options_);
-  }
-
-  void Create(const std::string& name, const FamilyDescriptor& family = {.name = "f"},
-              const std::vector<std::string>& splits = {}) {
-    admin().CreateTable({.name = name, .families = {family}}, splits);
-  }
-
-  void Drop(std::string_view name) {
-    admin().DisableTable(name);
-    admin().DeleteTable(name);
-  }
-
-  void Write(int row, std::size_t bytes = 1000) {
-    table().Put(Put(fmt::format("{:06}", row)).Add("f", "q", random_.Noise(bytes)));
-  }
-
-  std::ptrdiff_t CountRows() {
-    Scanner scanner = table().Scan();
-    return std::ranges::distance(scanner.begin(), Scanner::end());
-  }
-
-  std::size_t DiskBytes() {
-    std::size_t size = 0;
-    for (const auto& [path, bytes] : disk_->Contents()) size += bytes.size();
-    return size;
-  }
-
-  [[nodiscard]] Admin admin() const { return db_->admin(); }
-  [[nodiscard]] Table table(std::string_view name = "t") const { return db_->table(name); }
-  StoreMetrics StoreOf(std::string_view name) {
-    return admin().GetRegionMetrics(name).at(0).stores.at(0);
-  }
-  FakeScheduler& scheduler() { return static_cast<FakeScheduler&>(*options_.scheduler); }
-
-  Random random_{Seed(0)};
-  std::shared_ptr<SimulatedDisk> disk_ = std::make_shared<SimulatedDisk>();
-  Options options_ = ManualOptions();
-  std::optional<Connection> db_;
-};
 
 TEST_F(Store, NamespacesHoldTables) {
   EXPECT_ERROR(Create("app:t"), kNamespaceNotFound);
@@ -360,171 +268,6 @@ TEST_F(Store, TheBloomFilterAndTheCacheSpareReads) {
   EXPECT_EQ(reads_for(0), 0);
 }
 
-TEST_F(Store, ManualModeRunsNothingAndRefusesWritesWhenFull) {
-  options_.memory_budget_bytes = 4 * kMiB;
-  options_.configuration["hbase.hregion.memstore.flush.size"] = "1048576";
-  Reopen();
-  for (int i = 0; i < 5; ++i) {
-    Write(i);
-    admin().Flush("t");
-  }
-  const auto fill = [&] {
-    for (int i = 0; i < 5000; ++i) Write(i);
-  };
-  EXPECT_ERROR(fill(), kRegionTooBusy);
-  scheduler().RunFor(2h);
-  EXPECT_EQ(StoreOf("t").files, 5U);
-  EXPECT_GT(StoreOf("t").memstore_bytes, kMiB);
-  admin().Flush("t");
-  EXPECT_EQ(ErrorOf([&] { Write(0); }), "no error");
-}
-
-TEST_F(Store, FlushesAndCompactionsRunInTheBackground) {
-  options_.manual_maintenance = false;
-  options_.configuration["hbase.hregion.memstore.flush.size"] = "1048576";
-  Reopen();
-  for (int round = 0; round < 3; ++round) {
-    for (int i = 0; i < 1100; ++i) Write(round * 1100 + i);
-    EXPECT_EQ(admin().GetMetrics().flushes, round);
-    EXPECT_GT(admin().GetMetrics().background_jobs, 0U);
-    scheduler().RunFor();
-    EXPECT_EQ(admin().GetMetrics().flushes, round + 1);
-  }
-  EXPECT_EQ(admin().GetMetrics().compactions, 1U);
-  EXPECT_EQ(admin().GetMetrics().background_jobs, 0U);
-  EXPECT_EQ(StoreOf("t").files, 1U);
-  EXPECT_EQ(CountRows(), 3300);
-}
-
-TEST_F(Store, TheFilesOfExplicitFlushesAreCompactedTenSecondsLater) {
-  options_.manual_maintenance = false;
-  Reopen();
-  for (int row = 0; row < 3; ++row) {
-    Write(row);
-    admin().Flush("t");
-  }
-  scheduler().RunFor(9s);
-  EXPECT_EQ(StoreOf("t").files, 3U);
-  scheduler().RunFor(1s);
-  EXPECT_EQ(StoreOf("t").files, 1U);
-}
-
-TEST_F(Store, MemoryAndFilesStayBoundedThoughNoTaskEverRuns) {
-  options_.manual_maintenance = false;
-  options_.memory_budget_bytes = 2 * kMiB;
-  Reopen();
-  for (int i = 0; i < 30'000; ++i) {
-    Write(i);
-    ASSERT_TRUE(table().Exists(Get(fmt::format("{:06}", random_.Below(i + 1)))));
-    const Metrics metrics = admin().GetMetrics();
-    ASSERT_LE(metrics.memstore_bytes + metrics.block_cache_bytes, options_.memory_budget_bytes);
-  }
-  EXPECT_GT(admin().GetMetrics().block_cache_bytes, 0U);
-  EXPECT_LE(StoreOf("t").files, 17U);
-  EXPECT_EQ(CountRows(), 30'000);
-}
-
-TEST_F(Store, ALogLargerThanTheMemoryBudgetIsRecovered) {
-  for (int i = 0; i < 3000; ++i) Write(i);
-  table().Delete(Delete("000000"));
-  options_.file_system = disk_->After(SimulatedDisk::Crash::kLoseAll);
-  options_.memory_budget_bytes = kMiB;
-  Reopen();
-  EXPECT_GT(StoreOf("t").files, 3U);
-  EXPECT_EQ(CountRows(), 2999);
-}
-
-TEST_F(Store, AScanKeepsItsFilesThroughACompactionAndThenFreesThem) {
-  options_.memory_budget_bytes = kMiB;  // Too little to keep every file open.
-  Reopen();
-  for (int i = 0; i < 1000; ++i) {
-    Write(i);
-    if (i % 100 == 99) admin().Flush("t");
-  }
-  Scanner scanner = table().Scan();
-  admin().MajorCompact("t");
-  EXPECT_EQ(std::ranges::distance(scanner.begin(), Scanner::end()), 1000);
-  const auto is_store_file = [](const auto& file) { return file.first.ends_with(".sst"); };
-  EXPECT_EQ(std::ranges::count_if(disk_->Contents(), is_store_file), 1);
-}
-
-TEST_F(Store, ASplitCopiesNothingAndItsFileLastsUntilBothHalvesAreCompacted) {
-  EXPECT_ERROR(admin().SplitRegion("t", admin().GetRegions("t")[0].id), kDoNotRetry);
-  for (int i = 0; i < 1000; ++i) Write(i);
-  Reopen();
-  const std::uint64_t parent = admin().GetRegions("t")[0].id;
-  admin().SplitRegion("t", parent);
-  EXPECT_LT(DiskBytes(), 1'100'000U);
-  EXPECT_ERROR(table().ScanRegion(parent, Scan()), kNotServingRegion);
-  const std::vector<RegionInfo> halves = admin().GetRegions("t");
-  EXPECT_NEAR(std::stoi(halves.at(1).start_key), 500, 20);
-
-  admin().MajorCompact("t", {.region_id = halves[0].id});
-  Reopen();
-  EXPECT_GT(DiskBytes(), 1'400'000U);
-  EXPECT_EQ(CountRows(), 1000);
-  admin().MajorCompact("t", {.region_id = halves[1].id});
-  EXPECT_LT(DiskBytes(), 1'100'000U);
-  EXPECT_EQ(CountRows(), 1000);
-}
-
-TEST_F(Store, AMergeOfHalvesThatShareAFileBringsBackNothingThatOneHasPurged) {
-  for (int i = 0; i < 300; ++i) Write(i);
-  admin().Split("t", "000100");
-  admin().Split("t", "000200");
-  const std::vector<RegionInfo> parts = admin().GetRegions("t");
-  table().Delete(Delete("000150"));
-  admin().Flush("t");
-  admin().MajorCompact("t", {.region_id = parts[1].id});
-  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id}), kMergeRegion);
-  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id, parts[0].id}), kMergeRegion);
-  EXPECT_ERROR(admin().MergeRegions("t", {parts[0].id, parts[2].id}), kMergeRegion);
-  admin().MergeRegions("t", {parts[2].id, parts[0].id, parts[1].id});
-  Reopen();
-  EXPECT_FALSE(table().Exists(Get("000150")));
-  EXPECT_EQ(CountRows(), 299);
-  admin().MajorCompact("t");
-  EXPECT_EQ(CountRows(), 299);
-  EXPECT_LT(DiskBytes(), 330'000U);
-}
-
-TEST_F(Store, BriefOpensDoNotPileUpFiles) {
-  options_.manual_maintenance = false;
-  for (int i = 0; i < 40; ++i) {
-    Reopen();
-    Write(i);
-  }
-  EXPECT_LE(StoreOf("t").files, 17U);
-  EXPECT_EQ(CountRows(), 40);
-}
-
-TEST_F(Store, AnIdleTableDoesNotKeepOldLogs) {
-  options_.manual_maintenance = false;
-  options_.configuration = {{"hbase.regionserver.hlog.blocksize", "100000"},
-                            {"hbase.regionserver.maxlogs", "4"}};
-  Reopen();
-  Create("idle");
-  table("idle").Put(Put("r").Add("f", "q", "v"));
-  for (int i = 0; i < 3000; ++i) {
-    Write(0);
-    scheduler().RunFor();
-  }
-  EXPECT_EQ(StoreOf("idle").files, 1U);
-  EXPECT_LT(DiskBytes(), 400'000U);
-}
-
-TEST_F(Store, ReplacedAndDroppedFilesLeaveTheDisk) {
-  for (int round = 0; round < 3; ++round) {
-    for (int i = 0; i < 100; ++i) Write(i, 10'000);
-    Reopen();
-  }
-  EXPECT_GT(DiskBytes(), 3'000'000U);
-  admin().MajorCompact("t");
-  EXPECT_LT(DiskBytes(), 1'100'000U);
-  Drop("t");
-  EXPECT_LT(DiskBytes(), 10'000U);
-}
-
 TEST(InMemory, AFullStoreSaysSoAndStaysReadable) {
   Connection db = Connection::OpenInMemory({.warn = [](auto /*message*/) {}}, kMiB);
   db.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
@@ -539,6 +282,7 @@ TEST(InMemory, AFullStoreSaysSoAndStaysReadable) {
 
 TEST(InMemory, BadOptionsAreRefusedByName) {
   EXPECT_ERROR(Connection::OpenInMemory({.memory_budget_bytes = kMiB - 1}), kIllegalArgument);
+  EXPECT_ERROR(Connection::OpenInMemory({.disk_budget_bytes = kMiB - 1}), kIllegalArgument);
   const Options options{.configuration = {{"hbase.regionserver.maxlogs", "many"}}};
   EXPECT_THAT(ErrorOf([&] { Connection::OpenInMemory(options); }), HasSubstr("maxlogs"));
 }

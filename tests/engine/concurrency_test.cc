@@ -30,6 +30,7 @@ Options BusyOptions(std::shared_ptr<FileSystem> file_system = nullptr) {
   return {.configuration = {{"hbase.regionserver.hlog.blocksize", "100000"},
                             {"hbase.regionserver.maxlogs", "4"},
                             {"hbase.hregion.memstore.flush.size", "50000"},
+                            {"hbase.increasing.policy.initial.size", "1000000000"},
                             {"hbase.table.sanity.checks", "false"}},
           .file_system = std::move(file_system)};
 }
@@ -252,12 +253,12 @@ TEST_F(Threads, AlteringATableLosesNoIncrement) {
 }
 
 TEST_F(Threads, SplitsAndMergesGoUnnoticedByReadersAndWriters) {
-  constexpr int kRows = 40;
+  constexpr int kRows = 200;
   const auto key = [](int row) { return std::to_string(300 + row); };
   for (int row = 0; row < kRows; ++row) table_.Put(Pair(key(row), 0));
   std::atomic<int> splits = 0;
   const auto write = [&](int thread) {
-    for (int round = 1; splits < 24 && !HasFailure(); ++round) {
+    for (int round = 1; splits < kRows && !HasFailure(); ++round) {
       for (int row = thread; row < kRows; row += kThreads) {
         Increment increment = Increment(key(row)).Add("f", "q", 1).Add("g", "q", 1);
         ASSERT_EQ(NumberOf(table_.Increment(increment.WithDurability(Durability(row % 5)))), round);
@@ -276,13 +277,108 @@ TEST_F(Threads, SplitsAndMergesGoUnnoticedByReadersAndWriters) {
   const auto split = [&] {
     if (splits == kRows) return;
     admin_.Split("t", key(splits++ * 17 % kRows));
-    if (splits % 2 == 1) return;
+    if (splits % 4 != 0) return;
     const std::vector<RegionInfo> regions = admin_.GetRegions("t");
     const std::size_t upper = 1 + splits % (regions.size() - 1);
     admin_.MergeRegions("t", {regions[upper - 1].id, regions[upper].id});
   };
   Race(write, {split, [&] { scan(false); }, [&] { scan(true); }, Maintenance()});
-  EXPECT_GE(admin_.GetRegions("t").size(), 14U);
+  EXPECT_EQ(admin_.GetMetrics().splits, 200U);
+  EXPECT_EQ(admin_.GetMetrics().merges, 50U);
+}
+
+// Each thread writes its numbers in order, to rows all over the table. So any one moment has the
+// first so many of each.
+TEST_F(Threads, SnapshotsAndBackupsAreOfOneMomentWhileRegionsSplitByThemselves) {
+  constexpr int kEach = 2500;
+  TableDescriptor schema = Schema();
+  schema.Set("MAX_FILESIZE", "100000");
+  admin_.ModifyTable(schema);
+  std::atomic<int> written[kThreads] = {};
+  const auto write = [&](int thread) {
+    for (int i = 1; i <= kEach; ++i) {
+      const std::string row = std::to_string(i * 7919 % 10'007 * kThreads + thread);
+      table_.Put(Pair(row, i).WithDurability(static_cast<Durability>(2 + i % 3)));
+      written[thread] = i;
+    }
+  };
+  const auto check = [&](const Table& table, std::int64_t least_of_first) {
+    std::int64_t rows[kThreads] = {};
+    std::int64_t last[kThreads] = {};
+    for (const Row& row : table.Scan()) {
+      const int thread = std::stoi(std::string(row.key())) % kThreads;
+      ++rows[thread];
+      last[thread] = std::max(last[thread], NumberOf(row));
+    }
+    EXPECT_THAT(rows, testing::ElementsAreArray(last));
+    EXPECT_GE(rows[0], least_of_first);
+  };
+  const auto snapshot = [&] {
+    const int before = written[0];
+    admin_.Snapshot({"s", "t"});
+    admin_.CloneSnapshot("s", "clone");
+    admin_.DeleteSnapshot("s");
+    check(db_.table("clone"), before);
+    admin_.DisableTable("clone");
+    admin_.DeleteTable("clone");
+  };
+  const auto backup = [&] {
+    const int before = written[0];
+    const auto copy = std::make_shared<SimulatedDisk>();
+    admin_.Backup("/copy", copy);
+    check(Connection::Open("/copy", BusyOptions(copy)).table("t"), before);
+  };
+  Race(write, {snapshot, backup});
+  while (admin_.GetMetrics().background_jobs > 0) std::this_thread::sleep_for(1ms);
+  check(table_, kEach);
+  EXPECT_GT(admin_.GetRegions("t").size(), 10U);
+}
+
+TEST_F(Threads, ShortCompactionsGoOnBesideALongOne) {
+  for (int i = 0; i < 3000; ++i) table_.Put(Pair("1" + std::to_string(i), i));
+  admin_.Flush("t");
+  while (admin_.GetMetrics().background_jobs > 0) std::this_thread::sleep_for(1ms);
+  std::latch started(1);
+  std::latch may_end(1);
+  std::jthread major([&] {
+    disk_->SetHook([&, id = std::this_thread::get_id(), once = true](Call call, auto&) mutable {
+      if (id != std::this_thread::get_id() || call != Call::kCreate || !once) return true;
+      once = false;
+      started.count_down();
+      may_end.wait();
+      return true;
+    });
+    admin_.MajorCompact("t", {.families = {"g"}});
+  });
+  started.wait();
+  for (int i = 0; i < 40; ++i) {
+    table_.Put(Pair("1" + std::to_string(i), -1));
+    admin_.Flush("t");
+  }
+  while (admin_.GetMetrics().background_jobs > 0) std::this_thread::sleep_for(1ms);
+  EXPECT_LT(admin_.GetRegionMetrics("t")[0].stores[1].files, 20U);
+  EXPECT_TRUE(admin_.GetRegionMetrics("t")[0].major_compacting);
+  may_end.count_down();
+  major.join();
+  disk_->SetHook(nullptr);
+  for (const int i : {0, 39, 40, 2999}) {
+    EXPECT_EQ(NumberOf(table_.Get(Get("1" + std::to_string(i)))), i < 40 ? -1 : i);
+  }
+}
+
+TEST_F(Threads, WritersAreSlowedBeforeTheMemstoresAreFull) {
+  constexpr std::size_t kBudget = 4 << 20;
+  const Connection db =
+      Connection::Open("/slow", {.memory_budget_bytes = kBudget, .file_system = disk_});
+  db.admin().CreateTable(Schema());
+  disk_->SetHook([](Call call, const std::string& path) {
+    if (call == Call::kSync && path.ends_with(".sst")) std::this_thread::sleep_for(20ms);
+    return true;
+  });
+  for (int i = 0; i < 200'000 && db.admin().GetMetrics().write_delay_us == 0; ++i) {
+    db.table("t").Put(Pair(std::to_string(i), i).WithDurability(Durability::kSkipWal));
+  }
+  EXPECT_GT(db.admin().GetMetrics().write_delay_us, 0U);
 }
 
 TEST_F(Threads, CloseKeepsEveryWriteThatReturned) {

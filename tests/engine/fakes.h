@@ -66,6 +66,11 @@ class FakeScheduler : public Scheduler {
     now_ = end;
   }
 
+  std::size_t waiting() {
+    const std::lock_guard lock(mutex_);
+    return tasks_.size();
+  }
+
  private:
   std::mutex mutex_;
   std::chrono::nanoseconds now_{};

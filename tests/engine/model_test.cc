@@ -320,6 +320,11 @@ class Round {
     (db_->admin().*(major ? &Admin::MajorCompact : &Admin::Compact))("t", selection);
     for (Store* store : Select(selection)) {
       std::vector<File>& files = store->files;
+      std::erase_if(files, [&](const File& file) {
+        if (major || !model_.IsWhollyExpired(*store, file)) return false;
+        EXPECT_EQ(model_.Merge(*store, {&file, 1}, false).cells, 0U);
+        return true;
+      });
       if (!major && files.size() < kMinFilesToCompact) continue;
       const auto count = std::ssize(files) > std::ptrdiff_t{kMaxFilesToCompact} && !major
                              ? std::ptrdiff_t{kMaxFilesToCompact}

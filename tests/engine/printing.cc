@@ -28,6 +28,11 @@ std::ostream& operator<<(std::ostream& out, ErrorCode code) {
     HBLITE_NAME(NamespaceExists);
     HBLITE_NAME(NamespaceNotFound);
     HBLITE_NAME(Constraint);
+    HBLITE_NAME(SnapshotExists);
+    HBLITE_NAME(SnapshotDoesNotExist);
+    HBLITE_NAME(SnapshotCreation);
+    HBLITE_NAME(SnapshotTtlExpired);
+    HBLITE_NAME(SpaceLimiting);
     HBLITE_NAME(Unsupported);
     HBLITE_NAME(Closed);
     HBLITE_NAME(Locked);

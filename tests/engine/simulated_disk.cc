@@ -28,6 +28,7 @@ class SimulatedDisk::Handle : public WritableFile, public ReadableFile {
     }
     const std::lock_guard lock(disk_.mutex_);
     file_->bytes += bytes;
+    disk_.bytes_written_ += bytes.size();
   }
 
   void Sync() override {
@@ -120,6 +121,13 @@ std::map<std::string, std::string> SimulatedDisk::Contents() const {
   std::map<std::string, std::string> contents;
   for (const auto& [path, file] : names_) contents[path] = file->bytes;
   return contents;
+}
+
+std::size_t SimulatedDisk::bytes() const {
+  const std::lock_guard lock(mutex_);
+  std::size_t size = 0;
+  for (const auto& [path, file] : names_) size += file->bytes.size();
+  return size;
 }
 
 void SimulatedDisk::Overwrite(const std::string& path, std::string bytes) {

@@ -4,6 +4,7 @@
 // acts as on Linux: the bytes still read back, but no later sync saves them.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -42,6 +43,10 @@ class SimulatedDisk : public FileSystem {
   [[nodiscard]] std::map<std::string, std::string> Contents() const;
   void Overwrite(const std::string& path, std::string bytes);
 
+  // The size of all files now, and all that was ever appended.
+  [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] std::size_t bytes_written() const { return bytes_written_; }
+
   void CreateFolder(const std::string& path) override;
   std::unique_ptr<FolderLock> LockFolder(const std::string& path) override;
   std::vector<std::string> List(const std::string& path) override;
@@ -78,6 +83,7 @@ class SimulatedDisk : public FileSystem {
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Hook> hook_;
+  std::atomic<std::size_t> bytes_written_ = 0;
   std::set<std::string> folders_;
   Names names_;
   Names synced_names_;

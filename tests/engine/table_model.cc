@@ -292,11 +292,21 @@ TableModel::File TableModel::Merge(const Store& store, std::span<const File> inp
         cells.push_back({cell, output.id});
         if (output.cells++ == 0) output.start_row = row;
         output.end_row = row + '\0';
+        output.newest = std::max(output.newest, cell.timestamp);
+        const bool lasts = cell.ttl_ms == kNoTtl || cell.timestamp > kLatestTimestamp - cell.ttl_ms;
+        output.last_alive =
+            std::max(output.last_alive, lasts ? kLatestTimestamp : cell.timestamp + cell.ttl_ms);
         if (!cell.is_marker()) output.earliest_put = std::min(output.earliest_put, cell.timestamp);
       }
     }
   }
   return output;
+}
+
+bool TableModel::IsWhollyExpired(const Store& store, const File& file) const {
+  const auto family = std::ranges::find(schema.families, store.family, &FamilyDescriptor::name);
+  return file.last_alive < now || (family->min_versions == 0 && family->ttl_seconds != kForever &&
+                                   file.newest < now - family->ttl_seconds * std::int64_t{1000});
 }
 
 }  // namespace hblite::test

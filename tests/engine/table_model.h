@@ -28,6 +28,8 @@ class TableModel {
     std::string start_row{};  // The store's share of it is [start_row, end_row).
     std::string end_row{};
     std::uint64_t bytes = 0;  // For the caller to fill in, as only the engine knows.
+    std::int64_t newest = -1;
+    std::int64_t last_alive = -1;  // By the cells' own TTLs.
   };
 
   // The families must be sorted.
@@ -48,6 +50,9 @@ class TableModel {
 
   // Merges the store's cells in `inputs` into a new file, as a flush or compaction does.
   File Merge(const Store& store, std::span<const File> inputs, bool major);
+
+  // Whether a minor compaction starts by dropping it.
+  [[nodiscard]] bool IsWhollyExpired(const Store& store, const File& file) const;
 
  private:
   struct Stored {

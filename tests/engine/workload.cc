@@ -29,8 +29,12 @@ std::string Difference(const auto& found, const auto& expected) {
   return text;
 }
 
+// Its regions split by themselves.
 TableDescriptor SideTable(bool with_g) {
-  TableDescriptor table{.name = "s", .families = {{.name = "f"}, {.name = "g"}}};
+  TableDescriptor table{.name = "s",
+                        .families = {{.name = "f"}, {.name = "g"}},
+                        .attributes = {{"hbase.increasing.policy.initial.size", "1"}}};
+  for (FamilyDescriptor& family : table.families) family.Set("BLOCKSIZE", "100");
   table.families.resize(with_g ? 2 : 1);
   return table;
 }
@@ -48,6 +52,7 @@ Options Workload::OptionsFor(std::shared_ptr<SimulatedDisk> disk) const {
   return {.configuration = {{"hbase.regionserver.hlog.blocksize", "6000"},
                             {"hbase.regionserver.maxlogs", "3"},
                             {"hbase.hregion.memstore.flush.size", "6000"},
+                            {"hbase.increasing.policy.initial.size", "1000000000"},
                             {"hbase.table.sanity.checks", "false"}},
           .warn = [](std::string_view /*message*/) {},
           .file_system = std::move(disk),
@@ -60,12 +65,13 @@ Workload::View Workload::Read(const Connection& db) {
   const Admin admin = db.admin();
   const Attributes configuration = admin.DescribeNamespace("default").configuration;
   if (configuration.contains("version")) view.state[":"] = configuration.at("version");
+  for (const SnapshotDescription& snapshot : admin.ListSnapshots()) view.state["#"] = snapshot.name;
   for (const std::string& table : admin.ListTables()) {
     const bool enabled = admin.IsTableEnabled(table);
     std::string& description = view.state[table] = enabled ? "enabled " : "disabled ";
     for (const auto& family : admin.DescribeTable(table).families) description += family.name;
     for (const RegionInfo& region : admin.GetRegions(table)) {
-      if (!region.start_key.empty()) view.state["@" + region.start_key] = table;
+      if (table == "t" && !region.start_key.empty()) view.state["@" + region.start_key] = table;
     }
     if (!enabled) continue;
     for (const Row& row : db.table(table).Scan()) {
@@ -93,6 +99,7 @@ const Workload::State& Workload::Match(const View& view, std::size_t oldest) con
   State visible;
   for (std::size_t i = history_.size(); i-- > oldest;) {
     visible = history_[i];
+    std::erase_if(visible, [](const auto& entry) { return entry.first.starts_with("#s"); });
     if (ValueOr0(visible, "s").starts_with("disabled")) {
       std::erase_if(visible, [](const auto& entry) { return entry.first.starts_with("s/"); });
     }
@@ -149,10 +156,12 @@ void Workload::Step() {
     return Commit(kFsyncWal, [&] { db_->admin().CreateTable(table, {"r3"}); });
   }
   const int choice = random_.Between(0, 99);
-  if (choice < 54) return Write();
-  if (choice < 60) return WriteBatch();
-  if (choice < 66) return WriteUnlogged();
-  if (choice < 76) return ChangeSideTable();
+  if (choice < 44) return Write();
+  if (choice < 50) return WriteBatch();
+  if (choice < 56) return WriteUnlogged();
+  if (choice < 70) return ChangeSideTable();
+  if (choice < 75) return ChangeSnapshot();
+  if (choice < 76) return CheckBackup();
   if (choice < 79) return ChangeNamespace();
   if (choice < 81) return SplitOrMerge();
   if (choice < 97) return Maintain();
@@ -243,6 +252,39 @@ void Workload::ChangeSideTable() {
   Commit(kFsyncWal, call);
 }
 
+void Workload::ChangeSnapshot() {
+  const Admin admin = db_->admin();
+  const State before = state_;
+  const auto copy = [&](const std::string& from, const std::string& to) {
+    for (const auto& [key, value] : before) {
+      if (key.starts_with(from)) state_[to + key.substr(from.size())] = value;
+    }
+  };
+  const std::string description = ValueOr0(state_, "s");
+  if (!state_.contains("#")) {
+    if (description.empty()) return;
+    state_["#"] = "saved";
+    copy("s", "#s");
+    Commit(kFsyncWal, [&] { admin.Snapshot({"saved", "s"}); });
+  } else if (!description.starts_with("enabled")) {
+    Erase("s");
+    copy("#s", "s");
+    state_["s"].replace(0, state_["s"].find(' '), description.empty() ? "enabled" : "disabled");
+    Commit(kFsyncWal, [&] { admin.RestoreSnapshot("saved"); });
+  } else if (random_.OneIn(3)) {
+    Erase("#");
+    Commit(kFsyncWal, [&] { admin.DeleteSnapshot("saved"); });
+  }
+}
+
+void Workload::CheckBackup() {
+  const auto copy = std::make_shared<SimulatedDisk>();
+  db_->admin().Backup("/store", copy);
+  unlogged_flushed_ = unlogged_written_;
+  const Connection db = Connection::Open("/store", OptionsFor(copy->After(Crash::kLoseAll)));
+  std::ignore = Match(Read(db), acknowledged_);
+}
+
 // The padding makes the manifest outgrow its checkpoint. It is taken out to keep checks quick.
 void Workload::ChangeNamespace() {
   for (const std::size_t padding : {40'000, 0}) {
@@ -294,6 +336,7 @@ void Workload::Commit(Durability level, const std::function<void()>& call) {
 void Workload::AddToTotals() {
   const Metrics metrics = db_->admin().GetMetrics();
   totals_.log_rolls += metrics.log_rolls;
+  totals_.splits += metrics.splits;
   totals_.flushes += metrics.flushes;
   totals_.compactions += metrics.compactions;
 }

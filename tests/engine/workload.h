@@ -42,7 +42,7 @@ class Workload {
  private:
   // "table" maps to its state and families, and "table/row/family:qualifier" to the value.
   // ":" maps to the default namespace's version, once it has one, and "@key" to the table split
-  // there.
+  // there. "#" maps to the snapshot of table "s", whose entries follow with a "#" before each.
   using State = std::map<std::string, std::string>;
   using UnloggedRows = std::map<std::string, std::int64_t>;
   struct View {
@@ -59,6 +59,8 @@ class Workload {
   void WriteBatch();
   void WriteUnlogged();
   void ChangeSideTable();
+  void ChangeSnapshot();
+  void CheckBackup();
   void ChangeNamespace();
   void SplitOrMerge();
   void Maintain();

@@ -74,12 +74,12 @@ class Admin {
   // Joins two or more neighbouring regions, again copying nothing. Throws kMergeRegion otherwise.
   void MergeRegions(std::string_view table, const std::vector<std::uint64_t>& region_ids) const;
 
-  // While a switch is off, regions do not split or merge, by themselves or on request. Both are on
-  // at first, and are stored. Setting one returns what it was.
-  [[nodiscard]] bool IsSplitEnabled() const;
-  [[nodiscard]] bool IsMergeEnabled() const;
-  bool SplitSwitch(bool enabled) const;  // NOLINT(modernize-use-nodiscard)
-  bool MergeSwitch(bool enabled) const;  // NOLINT(modernize-use-nodiscard)
+  // Empties one region of an enabled table.
+  void TruncateRegion(std::string_view table, std::uint64_t region_id) const;
+
+  // Setting a switch returns what it was.
+  [[nodiscard]] bool IsOn(Switch which) const;
+  bool SetSwitch(Switch which, bool on) const;
 
   // Grows with every change to the tables or their regions, by the time that the change shows.
   // Cheap enough for a cache of regions to check at every use.

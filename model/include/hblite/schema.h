@@ -67,9 +67,13 @@ struct SnapshotDescription {
   std::string table{};
   bool skip_flush = false;         // Takes the store files as they are, without the memstores.
   std::int64_t creation_time = 0;  // In ms. 0 for now.
-  std::int64_t ttl_seconds = 0;    // Then it is deleted. 0 for never.
+  std::int64_t ttl_seconds = 0;    // Then it is deleted. 0 for the store's default.
   Attributes attributes{};         // Only kept, for the caller.
 };
+
+// Each turns one kind of work off for the whole store, whether it is automatic or asked for. All
+// are on at first. As in HBase they are stored, but for kCompaction.
+enum class Switch { kSplit, kMerge, kCompaction, kSnapshotCleanup };
 
 // A table's name in two parts.
 struct TableName {

@@ -1,0 +1,50 @@
+// region/snapshots.h: tables as they once were.
+//
+// Store files never change, so a snapshot is only a list of them, in the manifest. It keeps them on
+// disk when compaction has replaced them. A clone or a restored table starts from the same list.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "region/alarm.h"
+#include "region/schema_editor.h"
+
+namespace hblite::region {
+
+// Thread-safe: changes take turns with those of the schema. Admin documents each call.
+class Snapshots {
+ public:
+  Snapshots(Services& services, Catalog& catalog, Flusher& flusher, SchemaEditor& editor,
+            std::vector<TableSnapshot> recovered);
+
+  void Take(SnapshotDescription description);
+  void Clone(std::string_view name, std::string_view table);
+  void Restore(std::string_view name);
+  void Delete(std::string_view name);
+
+  // Unless its switch is off. Sets the alarm for the others.
+  void DeleteExpired();
+
+  // Sorted by name.
+  [[nodiscard]] std::vector<TableSnapshot> all() const;
+
+ private:
+  [[nodiscard]] TableSnapshot Get(std::string_view name) const;
+  [[nodiscard]] TableSnapshot GetUnexpired(std::string_view name) const;
+  void CheckUnexpired(const SnapshotDescription& snapshot) const;
+  void Drop(const std::string& name);
+
+  Services& services_;
+  Catalog& catalog_;
+  Flusher& flusher_;
+  SchemaEditor& editor_;
+  Alarm alarm_;
+  mutable std::mutex mutex_;  // So that a look-up need not wait for a change.
+  std::map<std::string, TableSnapshot, std::less<>> snapshots_;
+};
+
+}  // namespace hblite::region

@@ -1,0 +1,38 @@
+#include "storage/expiry.h"
+
+#include <algorithm>
+
+namespace hblite::storage {
+namespace {
+
+// A cell is still alive at the very end of its TTL.
+std::int64_t After(std::int64_t time, std::int64_t ttl_ms = 0) {
+  return time >= kLatestTimestamp - ttl_ms ? kLatestTimestamp : time + ttl_ms + 1;
+}
+
+std::int64_t ExpiredAt(std::int64_t timestamp, const FamilyDescriptor& family) {
+  if (family.ttl_seconds == kForever || family.ttl_seconds < 0) return kLatestTimestamp;
+  return After(timestamp, std::int64_t{family.ttl_seconds} * 1000);
+}
+
+}  // namespace
+
+std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& family) {
+  const std::int64_t by_cells = After(file.last_expiry);
+  if (family.min_versions > 0) return by_cells;
+  return std::min(by_cells, ExpiredAt(file.time_span.max, family));
+}
+
+std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescriptor& family) {
+  if (files.size() != 1) return files.empty() ? kLatestTimestamp : 0;
+  const FileInfo& file = files.front().file->info();
+  if (!file.is_major && (file.markers > 0 || family.new_version_behavior)) return 0;
+  const std::int64_t by_cells = After(file.first_expiry);
+  // What had expired when the file was written is there because MIN_VERSIONS keeps it.
+  if (family.min_versions > 0 && ExpiredAt(file.time_span.max, family) <= file.created_at) {
+    return by_cells;
+  }
+  return std::min(by_cells, ExpiredAt(file.earliest_put, family));
+}
+
+}  // namespace hblite::storage

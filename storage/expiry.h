@@ -1,0 +1,20 @@
+// storage/expiry.h: when time alone lets a store give space back, judged without reading a file.
+// Times are in ms, and kLatestTimestamp is never.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "hblite/schema.h"
+#include "storage/file_part.h"
+
+namespace hblite::storage {
+
+// From then on no read sees any cell of the file, so it can be dropped without a rewrite.
+std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& family);
+
+// From then on a major compaction of a store's files might drop a cell. That keeps a store which
+// nobody writes to from being rewritten for ever.
+std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescriptor& family);
+
+}  // namespace hblite::storage
