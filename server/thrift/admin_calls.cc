@@ -158,7 +158,7 @@ void AdminCalls::Compact(const std::string& table_or_region) const {
   net::WillWait();
   const std::optional<RegionInfo> region = regions_.Resolve(table_or_region);
   const std::string& table = region ? region->table : table_or_region;
-  if (table == wire::kMetaTable) return;
+  if (table == wire::kMetaTable || !cluster_.admin.IsTableEnabled(table)) return;
   cluster_.admin.Compact(table, region ? StoreSelection{region->id} : StoreSelection{});
 }
 

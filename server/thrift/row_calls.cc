@@ -41,9 +41,9 @@ void AddMarker(const Column& column, std::int64_t timestamp, Delete& deletion) {
   }
 }
 
-void AddValue(const Column& column, std::string_view value, Put& put) {
+void AddValue(const Column& column, std::string_view value, auto& put_or_append) {
   if (column.family.empty()) throw Error(ErrorCode::kIllegalArgument, "Family cannot be null");
-  put.Add(column.family, column.RequiredQualifier(), value);
+  put_or_append.Add(column.family, column.RequiredQualifier(), value);
 }
 
 // A bad name, and a failure of hblite's own, are reported as for a single row.
@@ -127,6 +127,11 @@ void RowCalls::AddReadingWrites(Methods& methods) const {
   methods.Add(
       Method::kIncrement,
       [this](const auto& given) {
+        // Here it is HBase's region server that finds a bad key, which makes it an IOError.
+        if (given.row.empty() || given.row.size() > kMaxRowBytes) {
+          throw Error(ErrorCode::kDoNotRetry, fmt::format("Row length {} is not from 1 to {}",
+                                                          given.row.size(), kMaxRowBytes));
+        }
         const Column column(given.column);
         Increment increment(given.row);
         increment.Add(column.family, column.qualifier.value_or(""), given.value);
@@ -150,25 +155,25 @@ void RowCalls::AddReadingWrites(Methods& methods) const {
       Method::kAppend, [this](const auto& given) { return CellsOf(Append(given.append)); },
       HBLITE_SIGNATURE(append));
   methods.Add(
-      Method::kCheckAndMutate,
-      [this](const auto& given) {
-        // For a bare family HBase fails on an index, which it does not declare.
-        const Column checked(given.column);
-        const Column written(given.mput.column);
-        Put put = DeclaringIllegalArgument([&] { return Put(given.row); });
-        std::ignore = written.RequiredQualifier();
-        DeclaringIllegalArgument([&] {
-          ApplyAttributes(given.attributes, put);
-          AddValue(written, given.mput.value, put);
-          TableOf(given.tableName);
-        });
-        const Condition condition = Condition::IfEquals(given.row, checked.family,
-                                                        checked.RequiredQualifier(), given.value);
-        DeclaringIllegalArgument([&] { CheckSize(put); });
-        put.durability = DurabilityOf(given.mput);
-        return TableToWrite(given.tableName).CheckAndMutate({condition, {put}}).processed;
-      },
+      Method::kCheckAndMutate, [this](const auto& given) { return CheckAndPut(given); },
       HBLITE_SIGNATURE(checkAndPut));
+}
+
+bool RowCalls::CheckAndPut(const idl::Hbase_checkAndPut_args& given) const {
+  // For a bare family HBase fails on an array's index, which is not an IllegalArgument.
+  const Column written(given.mput.column);
+  const Column checked(given.column);
+  std::ignore = written.RequiredQualifier();
+  const Condition condition =
+      Condition::IfEquals(given.row, checked.family, checked.RequiredQualifier(), given.value);
+  return DeclaringIllegalArgument([&] {
+    Put put(given.row);
+    ApplyAttributes(given.attributes, put);
+    AddValue(written, given.mput.value, put);
+    CheckSize(put);
+    put.durability = DurabilityOf(given.mput);
+    return TableToWrite(given.tableName).CheckAndMutate({condition, {put}}).processed;
+  });
 }
 
 Row RowCalls::Read(const std::string& table, const Get& get) const {
@@ -250,11 +255,7 @@ Row RowCalls::Append(const idl::TAppend& given) const {
                             given.values.size()));
   }
   for (std::size_t i = 0; i < given.columns.size(); ++i) {
-    const Column column(given.columns[i]);
-    append.Add(column.family, column.RequiredQualifier(), given.values[i]);
-  }
-  if (given.columns.empty()) {
-    throw wire::JavaException(kIoException, "Invalid arguments to append, no columns specified");
+    AddValue(Column(given.columns[i]), given.values[i], append);
   }
   return Write(given.table, std::move(append));
 }

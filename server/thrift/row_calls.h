@@ -10,6 +10,10 @@
 #include "server/thrift/gateway.h"
 #include "server/thrift/settings.h"
 
+namespace hblite::idl {
+class Hbase_checkAndPut_args;
+}  // namespace hblite::idl
+
 namespace hblite::server::thrift {
 
 class RowCalls {
@@ -38,6 +42,7 @@ class RowCalls {
   void MutateRows(const std::string& table, std::span<const idl::BatchMutation> rows,
                   std::int64_t timestamp, const idl::Attributes& attributes) const;
   [[nodiscard]] Row Append(const idl::TAppend& given) const;
+  [[nodiscard]] bool CheckAndPut(const idl::Hbase_checkAndPut_args& given) const;
   void CheckSize(const Mutation& put) const;
   [[nodiscard]] Durability DurabilityOf(const idl::Mutation& mutation) const;
 

@@ -36,6 +36,8 @@ final class Gateways {
   /** Stands for the scanner that each gateway opened last. */
   static final Object SCANNER = "the scanner";
 
+  private static final String RETRIED_IN_VAIN =
+ "!IOError org.apache.hadoop.hbase.client.RetriesExhaustedException retry";
   private static final long CLOCK_TIMES = 1_000_000_000_000L;
   private static final Map<String, Method> METHODS =
       Arrays.stream(Hbase.Iface.class.getMethods())
@@ -71,10 +73,19 @@ final class Gateways {
     count(judged.startsWith("!") ? "errors" : judged.contains("@") ? "with cells" : "other");
     List<String> answers = sides.stream().skip(1).map(s -> s.call(method, arguments)).toList();
     String expected = ours == null ? judged : ours;
-    String odd = answers.stream().filter(text -> !text.equals(expected)).findFirst().orElse(null);
+    // HBase retries some requests that can never succeed. hblite refuses them at once.
+    boolean inVain = judged.equals(RETRIED_IN_VAIN);
+    if (inVain) {
+      count("retried in vain");
+    }
+    String odd =
+        answers.stream()
+            .filter(text -> inVain ? !text.matches("!IOError \\S+") : !text.equals(expected))
+            .findFirst()
+            .orElse(null);
     if ((odd != null || judged.equals(ours)) && count("differences") <= 40) {
       System.out.printf(
-          "%s%.600s%n  HBase:  %.600s%n  hblite: %.600s%n",
+          "%s%.400s%n  HBase:  %.400s%n  hblite: %.400s%n",
           method, show(Arrays.asList(arguments)), judged, odd == null ? ours : odd);
     }
     return judged;

@@ -1,0 +1,73 @@
+"""What happybase meets, over real sockets, when it or another client goes wrong."""
+
+import contextlib
+import itertools
+import json
+import socket
+import subprocess
+
+import happybase
+import pytest
+from thriftpy2.thrift import TApplicationException
+
+DIALECTS = list(itertools.product(["buffered", "framed"], ["binary", "compact"]))
+
+
+@contextlib.contextmanager
+def serving(transport, protocol, *flags):
+    command = ["build/release/hblite", "serve", "--memory", *flags]
+    command += ["--zk-port", "0", "--rpc-port", "0", "--thrift-port", "0"]
+    command += ["-D", f"hbase.regionserver.thrift.framed={transport == 'framed'}"]
+    command += ["-D", f"hbase.regionserver.thrift.compact={protocol == 'compact'}"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as server:
+        try:
+            yield json.loads(server.stdout.readline())["thrift"], server.stderr
+        finally:
+            server.kill()
+
+
+def connect(port, transport, protocol):
+    return happybase.Connection(
+        "127.0.0.1", port, timeout=20_000, transport=transport, protocol=protocol
+    )
+
+
+def new_table(connection):
+    connection.create_table("t", {"f": {}})
+    return connection.table("t")
+
+
+@pytest.mark.parametrize(("served", "spoken"), list(itertools.permutations(DIALECTS, 2)))
+def test_the_wrong_dialect_is_told_what_to_change(served, spoken):
+    with serving(*served) as (port, log):
+        with pytest.raises(TApplicationException) as failure:
+            connect(port, *spoken).tables()
+        assert f"client uses the {spoken[0]} transport and the {spoken[1]}" in failure.value.message
+        assert log.readline() == f"hblite: {failure.value.message}\n"
+
+
+def test_a_large_frame_is_refused_and_the_connection_carries_on():
+    with serving("framed", "binary") as (port, _):
+        table = new_table(connect(port, "framed", "binary"))
+        with pytest.raises(TApplicationException, match="max_frame_size_in_mb"):
+            table.put(b"large", {b"f:q": bytes(9 << 20)})
+        table.put(b"small", {b"f:q": b"v"})
+        assert [key for key, _ in table.scan()] == [b"small"]
+
+
+def test_stalled_clients_hold_up_nobody_and_are_cut_off():
+    dialect = ("buffered", "binary")
+    with serving(*dialect, "-D", "hblite.server.stall.timeout=1000") as (port, _):
+        table = new_table(connect(port, *dialect))
+        table.put(b"r", {b"f:q": bytes(9 << 20)})
+
+        half_sent = socket.create_connection(("127.0.0.1", port), timeout=20)
+        half_sent.sendall(b"\x80\x01\x00\x01\x00\x00\x00\x06get")
+        never_reads = connect(port, *dialect).client
+        for _ in range(10):
+            never_reads._send("getRow", tableName=b"t", row=b"r")
+
+        assert len(table.row(b"r")[b"f:q"]) == 9 << 20
+        assert half_sent.recv(1) == b""
+        assert table.row(b"missing") == {}, "An idle client is not cut off"
