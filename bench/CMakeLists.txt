@@ -9,7 +9,8 @@ add_library(hblite_bench_common OBJECT
 target_link_libraries(hblite_bench_common PUBLIC
   hblite_api ${HBLITE_ROCKSDB} PkgConfig::peers gflags fmt::fmt)
 
-add_executable(hblite_scale scale/extremes.cc scale/main.cc scale/tables.cc scale/volume.cc)
+add_executable(hblite_scale
+  scale/extremes.cc scale/features.cc scale/main.cc scale/tables.cc scale/volume.cc)
 target_link_libraries(hblite_scale PRIVATE hblite_bench_common)
 
 add_executable(hblite_bench

@@ -14,4 +14,7 @@ void RunExtremes(std::size_t memory_bytes);
 // Thousands of tables and regions, with few file descriptors.
 void RunTables(std::size_t memory_bytes);
 
+// Filters, conditional writes, large requests and administration, on a small and a large table.
+void RunFeatures(std::size_t memory_bytes);
+
 }  // namespace hblite::bench

@@ -1,52 +1,139 @@
 package hblite.bench;
 
-import hblite.bench.Workload.Figure;
+import hblite.bench.Comparison.Figure;
 import hblite.support.HbliteServer;
 import hblite.support.RealHBase;
+import hblite.support.RealThriftGateway;
 import hblite.support.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.hadoop.hbase.client.Durability;
 
-/** Runs the workload on each server in turn, and prints Markdown tables. */
+/** Starts the servers, runs the lines on each, and prints Markdown tables. */
 public final class ServedBench {
-  private static final int ROWS = Integer.getInteger("bench.rows", 200_000);
-  private static final int ROUNDS = Integer.getInteger("bench.rounds", 3);
+  private static final Pattern LINES =
+      Pattern.compile(System.getProperty("bench.lines", "^(java|happybase|process)/"));
   private static final boolean WITH_HBASE =
       Boolean.parseBoolean(System.getProperty("bench.hbase", "true"));
+  private static final String HBASE_JARS = System.getProperty("hblite.hbase");
   private static final int STARTS = 21;
+  private static final int MEMORY_MIB = 4096;
   private static final Path LOG = Path.of("build/java/served-bench.log");
 
   private ServedBench() {}
 
   public static void main(String[] arguments) throws Exception {
+    Comparison comparison = new Comparison(LINES);
     Path folder = Files.createTempDirectory("hblite");
     try {
-      System.out.println("| Start-up | Ready, ms | Idle resident, MiB |\n|---|--:|--:|");
-      startUp();
-      try (Server hbase = WITH_HBASE ? startHBase() : null;
-           Server hblite = HbliteServer.onFolder(folder.resolve("compared")).log(LOG).start()) {
-        compare(hblite, hbase);
+      if (comparison.isWanted("process", "start")) {
+        startUp();
       }
-      System.out.println("\n| hblite, puts with fsync | Puts a second | Server CPU, us a put "
-          + "| Puts a sync |\n|---|--:|--:|--:|");
-      for (int threads : new int[] {1, 16}) {
-        sharedSyncs(folder.resolve("fsync" + threads), threads);
+      compare(comparison, folder.resolve("compared"));
+      if (comparison.isWanted("process", "fsync")) {
+        System.out.println(
+            "\n| hblite, puts with fsync | A second | Server CPU, µs | Puts a sync |"
+                + "\n|---|--:|--:|--:|");
+        sharedSyncs(folder.resolve("one"), 1);
+        sharedSyncs(folder.resolve("many"), 16);
       }
     } finally {
       Server.deleteTree(folder);
     }
   }
 
-  private static double mebibytes(Server server, String field) throws IOException {
+  private static void compare(Comparison comparison, Path folder) throws Exception {
+    long start = System.nanoTime();
+    try (RealHBase hbase = WITH_HBASE ? startHBase() : null) {
+      if (hbase != null && comparison.isWanted("process", "start")) {
+        printStart("HBase standalone", (System.nanoTime() - start) / 1e6, residentMib(hbase));
+      }
+      try (HbliteServer hblite = startHblite(folder);
+          Target ours = new Target(hblite, hblite.thriftPort(), List.of(hblite.process()));
+          RealThriftGateway gateway = hbase == null ? null : startGateway(hbase);
+          Target theirs =
+              hbase == null
+                  ? null
+                  : new Target(
+                      hbase, gateway.thriftPort(), List.of(hbase.process(), gateway.process()))) {
+        comparison.run("java", JavaLines.all(), ours, theirs);
+        comparison.run("happybase", HappybaseLines.basics(), ours, theirs);
+        comparison.run("java-features", FeatureLines.all(), ours, theirs);
+        comparison.run("happybase-features", HappybaseLines.features(), ours, theirs);
+      }
+    }
+    comparison.print();
+  }
+
+  /** Thrift's writes get the durability that HBase gives them. */
+  private static HbliteServer startHblite(Path folder) throws IOException {
+    return HbliteServer.onFolder(folder)
+        .arguments("--memory-budget", MEMORY_MIB + "MiB")
+        .set("hblite.thrift.fsync", "false")
+        .log(LOG)
+        .start();
+  }
+
+  private static RealHBase startHBase() throws IOException {
+    Path log = LOG.resolveSibling("served-bench-hbase.log");
+    return RealHBase.start(HBASE_JARS, Map.of(), log, "-Xmx" + MEMORY_MIB + "m");
+  }
+
+  private static RealThriftGateway startGateway(RealHBase hbase) throws Exception {
+    Path log = LOG.resolveSibling("served-bench-gateway.log");
+    return RealThriftGateway.start(HBASE_JARS, hbase, Map.of(), log, "-Xmx1g");
+  }
+
+  private static void startUp() throws Exception {
+    double[] ready = new double[STARTS];
+    double[] resident = new double[STARTS];
+    for (int i = 0; i < STARTS; i++) {
+      long start = System.nanoTime();
+      try (Server server = HbliteServer.inMemory().log(LOG).start()) {
+        ready[i] = (System.nanoTime() - start) / 1e6;
+        Thread.sleep(50);
+        resident[i] = residentMib(server);
+      }
+    }
+    Arrays.sort(ready);
+    Arrays.sort(resident);
+    System.out.println("| Start-up | Ready, ms | Idle resident, MiB |\n|---|--:|--:|");
+    printStart("hblite serve --memory", Comparison.median(ready), Comparison.median(resident));
+  }
+
+  private static void printStart(String name, double millis, double residentMib) {
+    System.out.printf(
+        "| %s | %s | %s |%n", name, Comparison.digits(millis), Comparison.digits(residentMib));
+  }
+
+  /** The server counts its log records and syncs in the line that it logs when it stops. */
+  private static void sharedSyncs(Path folder, int threads) throws Exception {
+    Files.deleteIfExists(LOG);
+    Figure figure;
+    try (Server server = HbliteServer.onFolder(folder).log(LOG).start();
+        Target target = new Target(server, 0, List.of(server.process()))) {
+      target.admin.createTable(Target.describe(JavaLines.ROWS.table()).build());
+      figure = Figure.of(JavaLines.puts(threads, Durability.FSYNC_WAL), target);
+    }
+    Matcher counts = find("(\\d+) log records and (\\d+) syncs", Files.readString(LOG));
+    System.out.printf(
+        "| %d thread%s | %,.0f | %.1f | %.1f |%n",
+        threads,
+        threads == 1 ? "" : "s",
+        figure.rate(),
+        figure.cpuMicros(),
+        Double.parseDouble(counts.group(1)) / Double.parseDouble(counts.group(2)));
+  }
+
+  private static double residentMib(Server server) throws IOException {
     String status = Files.readString(Path.of("/proc/" + server.pid() + "/status"));
-    return Long.parseLong(find(field + ":\\s+(\\d+)", status).group(1)) / 1024.0;
+    return Long.parseLong(find("VmRSS:\\s+(\\d+)", status).group(1)) / 1024.0;
   }
 
   private static Matcher find(String pattern, String text) {
@@ -55,98 +142,5 @@ public final class ServedBench {
       throw new IllegalStateException("No '" + pattern + "' in " + text);
     }
     return match;
-  }
-
-  private static double median(List<Double> values) {
-    return values.stream().sorted().toList().get(values.size() / 2);
-  }
-
-  private static void startUp() throws Exception {
-    List<Double> ready = new ArrayList<>();
-    List<Double> resident = new ArrayList<>();
-    for (int i = 0; i < STARTS; i++) {
-      long start = System.nanoTime();
-      try (Server server = HbliteServer.inMemory().log(LOG).start()) {
-        ready.add((System.nanoTime() - start) / 1e6);
-        Thread.sleep(50);
-        resident.add(mebibytes(server, "VmRSS"));
-      }
-    }
-    System.out.printf("| hblite serve --memory | %.1f | %.1f |%n", median(ready), median(resident));
-  }
-
-  private static Server startHBase() throws IOException {
-    long start = System.nanoTime();
-    Server hbase = RealHBase.start(System.getProperty("hblite.hbase"), Map.of(),
-        Path.of("build/java/served-bench-hbase.log"), "-Xmx4g");
-    System.out.printf("| HBase standalone | %,.0f | %.0f |%n", (System.nanoTime() - start) / 1e6,
-        mebibytes(hbase, "VmRSS"));
-    return hbase;
-  }
-
-  /** One server's results. The first round only warms the JVMs, unless it is the only one. */
-  private static final class Results {
-    final List<Map<String, Figure>> rounds = new ArrayList<>();
-    final List<Double> smallTests = new ArrayList<>();
-
-    void addRound(Server server) throws Exception {
-      try (Workload workload = new Workload(server, ROWS)) {
-        rounds.add(workload.round());
-        smallTests.add(workload.createPutGetDrop());
-      }
-    }
-
-    Figure best(String line) {
-      List<Figure> figures =
-          rounds.stream().skip(ROUNDS > 1 ? 1 : 0).map(round -> round.get(line)).toList();
-      return new Figure(figures.stream().mapToDouble(Figure::rowsPerSecond).max().orElseThrow(),
-          figures.stream().mapToDouble(Figure::serverMicrosPerRow).min().orElseThrow());
-    }
-
-    double smallTest() {
-      return smallTests.stream().min(Comparator.naturalOrder()).orElseThrow();
-    }
-  }
-
-  private static void compare(Server hblite, Server hbase) throws Exception {
-    Results ours = new Results();
-    Results theirs = new Results();
-    for (int round = 0; round < ROUNDS; round++) {
-      if (hbase != null) {
-        theirs.addRound(hbase);
-      }
-      ours.addRound(hblite);
-    }
-    System.out.printf("%n| %,d rows | Rows a second: hblite | HBase | Ratio "
-            + "| Server CPU, us a row: hblite | HBase | Ratio |%n|---|--:|--:|--:|--:|--:|--:|%n",
-        ROWS);
-    for (String line : ours.rounds.get(0).keySet()) {
-      Figure a = ours.best(line);
-      Figure b = hbase == null ? new Figure(Double.NaN, Double.NaN) : theirs.best(line);
-      System.out.printf("| %s | %,.0f | %,.0f | %.1f | %.2f | %.2f | %.1f |%n", line,
-          a.rowsPerSecond(), b.rowsPerSecond(), a.rowsPerSecond() / b.rowsPerSecond(),
-          a.serverMicrosPerRow(), b.serverMicrosPerRow(),
-          b.serverMicrosPerRow() / a.serverMicrosPerRow());
-    }
-    System.out.println("\n| | Create, put, get, drop, ms | Peak resident, MiB |\n|---|--:|--:|");
-    System.out.printf("| hblite | %.1f | %.0f |%n", ours.smallTest(), mebibytes(hblite, "VmHWM"));
-    if (hbase != null) {
-      System.out.printf(
-          "| HBase | %,.0f | %,.0f |%n", theirs.smallTest(), mebibytes(hbase, "VmHWM"));
-    }
-  }
-
-  /** The server counts its log records and syncs in the line that it logs when it stops. */
-  private static void sharedSyncs(Path folder, int threads) throws Exception {
-    Files.deleteIfExists(LOG);
-    Figure figure;
-    try (Server server = HbliteServer.onFolder(folder).log(LOG).start();
-         Workload workload = new Workload(server, ROWS)) {
-      figure = workload.putsWithFsync(threads);
-    }
-    Matcher counts = find("(\\d+) log records and (\\d+) syncs", Files.readString(LOG));
-    System.out.printf("| %d thread%s | %,.0f | %.1f | %.1f |%n", threads, threads == 1 ? "" : "s",
-        figure.rowsPerSecond(), figure.serverMicrosPerRow(),
-        Double.parseDouble(counts.group(1)) / Double.parseDouble(counts.group(2)));
   }
 }
