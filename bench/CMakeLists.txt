@@ -17,3 +17,6 @@ add_executable(hblite_bench
   embedded/chart.cc embedded/main.cc embedded/plan.cc embedded/report.cc embedded/runner.cc
   embedded/work.cc)
 target_link_libraries(hblite_bench PRIVATE hblite_bench_common)
+
+add_executable(hblite_controls_bench controls/main.cc)
+target_link_libraries(hblite_controls_bench PRIVATE hblite_api fmt::fmt)

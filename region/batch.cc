@@ -7,7 +7,7 @@
 
 #include "hblite/bytes.h"
 #include "region/edit_builder.h"
-#include "region/region_scanner.h"
+#include "region/read_hazards.h"
 #include "region/writer.h"
 
 namespace hblite::region {
@@ -105,8 +105,7 @@ class BatchRun {
     // It sees what the batch has applied, though not what is queued.
     Snapshot snapshot =
         writer_.TakeSnapshot(writer_.table().IndexOf(get.row), get.read_uncommitted);
-    outcome.row = ReadOneRow(*writer_.table().schema, std::move(snapshot), get.row, get,
-                             database_.services.clock.Now());
+    outcome.row = WatchedGet(database_.services, *writer_.table().schema, std::move(snapshot), get);
   }
 
   void Run(const Mutation& mutation, Outcome& outcome) {
@@ -145,8 +144,8 @@ Row GetRow(Database& database, std::string_view table, const Get& get) {
   CheckRow(get.row);
   const std::shared_ptr<OpenTable> open = database.catalog.GetEnabled(table);
   const Region& region = *open->regions[open->IndexOf(get.row)];
-  return ReadOneRow(region.schema(), region.TakeSnapshot(get.read_uncommitted), get.row, get,
-                    database.services.clock.Now());
+  return WatchedGet(database.services, region.schema(), region.TakeSnapshot(get.read_uncommitted),
+                    get);
 }
 
 Outcome MutateAtomically(Database& database, std::string_view table,

@@ -58,6 +58,8 @@ struct HeldTable {
 
 // A table as it was, disabled and with no memstores. Its regions keep their files alive.
 struct TableSnapshot {
+  [[nodiscard]] SnapshotRecord ToRecord() const;
+
   SnapshotDescription description;
   std::shared_ptr<const OpenTable> table;
 };

@@ -191,6 +191,7 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& vict
 
 std::size_t Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
   std::unique_lock flush_lock(region->flush_mutex);
+  if (const std::lock_guard lock(region->write_mutex); !region->is_dirty) return 0;
   Flush flush(services_, *region, chosen);
   if (!flush.empty()) {
     active_bytes_ -= flush.frozen_bytes();
@@ -211,6 +212,16 @@ std::size_t Flusher::FlushRegion(const std::shared_ptr<Region>& region, const St
   flush_lock.unlock();
   DropFlushedLogs();
   return flush.memstore_bytes();
+}
+
+void Flusher::Abandon(Region& region) {
+  const std::lock_guard write_lock(region.write_mutex);
+  if (!std::exchange(region.is_dirty, false)) return;
+  const std::lock_guard lock(mutex_);
+  active_bytes_ -= region.active_bytes();
+  services_.memstore_bytes -=
+      region.active_bytes() + dirty_.extract(region.info().id).mapped().frozen_bytes;
+  flush_ended_.notify_all();
 }
 
 // Brings the region's entry up to date, and wakes the writers who wait for memory.

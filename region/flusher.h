@@ -40,6 +40,9 @@ class Flusher {
   // Also starts a new segment, which leaves the log empty unless writers go on.
   void FlushAll();
 
+  // Forgets the memstores of a region that is dropped unflushed. Needs its flush lock.
+  void Abandon(Region& region);
+
   void AddTo(Metrics& metrics) const;
 
  private:

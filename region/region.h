@@ -21,6 +21,7 @@
 #include "region/manifest_records.h"
 #include "region/table_schema.h"
 #include "region/tie_guard.h"
+#include "region/write_hazards.h"
 #include "storage/store.h"
 
 namespace hblite::region {
@@ -99,6 +100,7 @@ class Region {
   std::mutex write_mutex;
   Pending pending;
   TieGuard tie_guard;
+  DeleteHistory deletes;
   bool has_unlogged_edits = false;
   bool is_dirty = false;  // The flusher knows that it has memstores.
 

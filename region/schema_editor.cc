@@ -90,6 +90,12 @@ void SchemaEditor::DeleteNamespace(std::string_view name) {
   namespaces_.erase(name_space.name);
 }
 
+void SchemaEditor::SetNamespaces(const std::vector<NamespaceDescriptor>& recorded) {
+  const std::lock_guard lock(namespaces_mutex_);
+  namespaces_.clear();
+  for (const NamespaceDescriptor& name_space : recorded) namespaces_[name_space.name] = name_space;
+}
+
 NamespaceDescriptor SchemaEditor::GetNamespace(std::string_view name) const {
   catalog_.ThrowIfClosed();
   const std::lock_guard lock(namespaces_mutex_);

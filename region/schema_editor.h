@@ -56,6 +56,8 @@ class SchemaEditor {
   [[nodiscard]] std::shared_ptr<OpenTable> GetDisabled(std::string_view name) const;
   void CheckCanCreate(const std::string& name) const;
   void Record(ManifestEdit edit);
+  void OutwaitTies();
+  void SetNamespaces(const std::vector<NamespaceDescriptor>& recorded);
 
   // Puts a table with new ids, and with the regions and files of `original`, in the place of `old`.
   void ReplaceByCopy(const std::shared_ptr<OpenTable>& old, const OpenTable& original,
@@ -70,7 +72,6 @@ class SchemaEditor {
   void ReplaceRegions(const std::shared_ptr<OpenTable>& table,
                       std::span<const std::shared_ptr<Region>> parents,
                       const std::vector<std::shared_ptr<Region>>& heirs);
-  void OutwaitTies();
   void Replace(const std::shared_ptr<OpenTable>& old, const std::shared_ptr<OpenTable>& next);
 
   Services& services_;

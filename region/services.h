@@ -12,6 +12,7 @@
 #include "io/folder.h"
 #include "io/page_pool.h"
 #include "io/task_group.h"
+#include "region/hazard_log.h"
 #include "region/manifest.h"
 #include "region/region.h"
 #include "region/settings.h"
@@ -56,6 +57,7 @@ struct Services {
   std::recursive_mutex manifest_mutex;
   Manifest manifest;
   WriteClock clock;
+  HazardLog hazards{options.warn};
   io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;

@@ -39,8 +39,16 @@ Snapshots::Snapshots(Services& services, Catalog& catalog, Flusher& flusher, Sch
       alarm_(services, "deletion of expired snapshots", [this] {
         if (!catalog_.closed()) DeleteExpired();
       }) {
-  for (const TableSnapshot& snapshot : recovered) snapshots_[snapshot.description.name] = snapshot;
-  for (const TableSnapshot& snapshot : recovered) alarm_.RingBy(ExpiredAt(snapshot.description));
+  Set(recovered);
+}
+
+void Snapshots::Set(const std::vector<TableSnapshot>& recorded) {
+  const std::lock_guard lock(mutex_);
+  snapshots_.clear();
+  for (const TableSnapshot& snapshot : recorded) {
+    snapshots_[snapshot.description.name] = snapshot;
+    alarm_.RingBy(ExpiredAt(snapshot.description));
+  }
 }
 
 void Snapshots::Take(SnapshotDescription description) {
@@ -75,11 +83,7 @@ void Snapshots::Take(SnapshotDescription description) {
   // Compactions go on, but must not take a file out of the manifest before this lists it.
   const std::lock_guard hold(services_.manifest_mutex);
   TableSnapshot snapshot{description, FilesOf(*table)};
-  SnapshotRecord record{description, table->schema->ToRecord(/*enabled=*/false)};
-  for (const auto& region : snapshot.table->regions) {
-    record.regions.push_back(region->ToRecord(*region->stores()));
-  }
-  editor_.Record({.snapshots = {std::move(record)}});
+  editor_.Record({.snapshots = {snapshot.ToRecord()}});
   alarm_.RingBy(ExpiredAt(description));
   const std::lock_guard lock(mutex_);
   snapshots_[description.name] = std::move(snapshot);

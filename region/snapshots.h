@@ -29,6 +29,9 @@ class Snapshots {
   // Unless its switch is off. Sets the alarm for the others.
   void DeleteExpired();
 
+  // Puts those that the manifest now lists in the place of all.
+  void Set(const std::vector<TableSnapshot>& recorded);
+
   // Sorted by name.
   [[nodiscard]] std::vector<TableSnapshot> all() const;
 

@@ -47,9 +47,11 @@ void TableScanner::Enter(std::shared_ptr<Region> region, std::uint64_t read_poin
     snapshot.read_point = std::min(snapshot.read_point, read_point);
   region_ = std::move(region);
   region_gave_rows_ = false;
+  const std::int64_t now = database_->services.clock.Now();
+  // A raw scan asks for what a flush may drop.
+  if (!scan_.raw) watch_ = ReadWatch(database_->services, region_->schema(), snapshot, scan_, now);
   scanner_.emplace(region_->schema(), std::move(snapshot), scan_,
-                   ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch},
-                   database_->services.clock.Now());
+                   ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch}, now);
 }
 
 // Each region has its own filter. As in HBase, one that finishes ends the whole scan only if its
@@ -113,10 +115,12 @@ const Row* TableScanner::Next() {
     CountRowEndedByThis();
     if (at_limit()) break;
     CountThis();
+    watch_.Check(row_);
     region_gave_rows_ = true;
     return &row_;
   }
   scanner_.reset();
+  watch_ = {};
   return nullptr;
 }
 
@@ -141,6 +145,7 @@ FetchSummary TableScanner::Fetch(const FetchLimits& limits,
       CountRowEndedByThis();
       if (at_limit()) break;
       CountThis();
+      watch_.Check(row_);
       sink(row_);
       ++results;
       summary.ends_mid_row = row_.may_have_more_cells();

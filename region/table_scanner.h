@@ -13,6 +13,7 @@
 #include "hblite/fetch.h"
 #include "hblite/query.h"
 #include "region/database.h"
+#include "region/read_hazards.h"
 #include "region/region_scanner.h"
 
 namespace hblite::region {
@@ -45,6 +46,7 @@ class TableScanner {
   Scan scan_;  // Its start moves on with each region.
   std::shared_ptr<Region> region_;
   std::optional<RegionScanner> scanner_;
+  ReadWatch watch_;
   std::exception_ptr failure_;
   Row row_;
   std::uint64_t block_bytes_reported_ = 0;

@@ -15,10 +15,19 @@ WriteClock::WriteClock(Clock& clock, std::function<void(std::string_view)> warn)
     : clock_(clock), warn_(std::move(warn)) {}
 
 std::int64_t WriteClock::Now() {
+  return manual_.mode() == ClockState::Mode::kSystem ? SystemNow() : state().now_ms;
+}
+
+ClockState WriteClock::state() {
+  const ClockState manual = manual_.state();
+  return manual.mode == ClockState::Mode::kSystem ? ClockState{.now_ms = SystemNow()} : manual;
+}
+
+std::int64_t WriteClock::SystemNow() {
   // Read before the wall clock, or another thread's later reading would look like a step back.
   const std::int64_t last = last_now_;
   const std::int64_t wall = clock_.WallMillis();
-  if (IsFrozen()) return std::max<std::int64_t>(wall, 0);
+  if (clock_.IsFrozen()) return std::max<std::int64_t>(wall, 0);
   if (wall < last || behind_) return NowWhileBehind();
   RaiseTo(last_now_, wall);
   return wall;
@@ -49,11 +58,15 @@ void WriteClock::WaitUntil(std::int64_t time) {
   // How much of this millisecond is left is unknown, so the last one is polled.
   constexpr std::chrono::microseconds kPoll(100);
   for (std::int64_t now = Now(); now < time && !IsFrozen(); now = Now()) {
+    if (time - now > 2 * kMaxLeadMs) return;  // A test has set the clock back.
     clock_.Sleep(milliseconds(time - now - 1) + kPoll);
   }
 }
 
-void WriteClock::NoteAssigned(std::int64_t timestamp) { RaiseTo(last_assigned_, timestamp); }
+void WriteClock::NoteAssigned(std::int64_t timestamp) {
+  RaiseTo(last_assigned_, timestamp);
+  if (timestamp >= 0) manual_.Step();
+}
 
 void WriteClock::Resume() {
   const std::int64_t first = last_assigned_ + 1;

@@ -2,8 +2,10 @@
 //
 // It is the wall clock, except that it never goes back: a put stamped earlier than a delete before
 // it would be lost. While the wall clock is behind, time runs on at the monotonic clock's pace.
+// A test may put a time of its own in its place, which is taken as it is.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -12,6 +14,7 @@
 #include <string_view>
 
 #include "hblite/clock.h"
+#include "region/manual_clock.h"
 
 namespace hblite::region {
 
@@ -25,7 +28,11 @@ class WriteClock {
 
   std::int64_t Now();
   void WaitUntil(std::int64_t time);
-  [[nodiscard]] bool IsFrozen() const { return clock_.IsFrozen(); }
+  [[nodiscard]] bool IsFrozen() const {
+    const ClockState::Mode mode = manual_.mode();
+    return mode == ClockState::Mode::kSystem ? clock_.IsFrozen()
+                                             : mode != ClockState::Mode::kRunning;
+  }
 
   // The highest timestamp assigned so far, which is stored with the data.
   void NoteAssigned(std::int64_t timestamp);
@@ -34,15 +41,26 @@ class WriteClock {
   // After recovery: time goes on from beyond every timestamp noted.
   void Resume();
 
+  // For a test's controls.
+  ClockState state();
+  void Change(const std::function<void(ClockState&)>& change) {
+    manual_.Change(SystemNow(), change);
+  }
+  void ForgetAssignedFrom(std::int64_t time) {
+    last_assigned_ = std::min(last_assigned(), time - 1);
+  }
+
  private:
   struct Anchor {
     std::int64_t time;
     std::chrono::nanoseconds monotonic;
   };
 
+  std::int64_t SystemNow();
   std::int64_t NowWhileBehind();
 
   Clock& clock_;
+  ManualClock manual_{clock_};
   const std::function<void(std::string_view)> warn_;
   std::atomic<std::int64_t> last_now_ = 0;
   std::atomic<std::int64_t> last_assigned_ = -1;

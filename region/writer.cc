@@ -21,6 +21,7 @@ Writer::~Writer() {
 bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
                    const Checks& checks, Row& results) {
   const std::shared_ptr<Region>& region = table().regions[region_index];
+  const WriteWatch watch(database_.services);
   WriteClock& clock = database_.services.clock;
   Durability durability = Durability::kSkipWal;
   std::size_t cells = 0;
@@ -53,8 +54,9 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
         clock.WaitUntil(stamps.not_before());
         continue;
       }
-      Commit(region, builder.edit(), durability, stamps.last_assigned());
+      CommitEdit(database_, region, builder.edit(), durability, stamps.last_assigned());
       stamps.Commit();
+      watch.Check(*region, mutations, builder.edit(), stamps.now());
     }
     // Even a failed condition waits, since it may have read a write that is not yet durable.
     waiting_.push_back({region.get(), region->pending});
@@ -71,11 +73,11 @@ Snapshot Writer::TakeSnapshot(std::size_t region_index, bool uncommitted) {
   return region.TakeSnapshot(/*uncommitted=*/true);
 }
 
-void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Durability durability,
-                    std::int64_t last_assigned) {
-  wal::WriteAheadLog& log = *database_.services.log;
-  database_.services.clock.NoteAssigned(last_assigned);
-  database_.flusher.BeforeWrite(region);
+void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const Edit& edit,
+                Durability durability, std::int64_t last_assigned) {
+  wal::WriteAheadLog& log = *database.services.log;
+  database.services.clock.NoteAssigned(last_assigned);
+  database.flusher.BeforeWrite(region);
   const auto encode = [&](Encoder& out) {
     EncodeLogEntry(region->schema(), edit, last_assigned, out);
   };
@@ -87,7 +89,7 @@ void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Dur
   try {
     for (const Edit::Slice& slice : edit.slices) {
       added_bytes +=
-          region->Insert(slice.store, edit.CellsOf(slice), sequence, database_.services.pages);
+          region->Insert(slice.store, edit.CellsOf(slice), sequence, database.services.pages);
       region->has_unlogged_edits |= !slice.logged;
     }
   } catch (const std::bad_alloc&) {
@@ -99,8 +101,8 @@ void Writer::Commit(const std::shared_ptr<Region>& region, const Edit& edit, Dur
   if (durability == Durability::kSyncWal) region->pending.write_through = sequence;
   if (durability == Durability::kFsyncWal) region->pending.sync_through = sequence;
 
-  if (logged && durability != Durability::kFsyncWal) database_.log_keeper.SyncSoon();
-  database_.flusher.AfterWrite(*region, added_bytes);
+  if (logged && durability != Durability::kFsyncWal) database.log_keeper.SyncSoon();
+  database.flusher.AfterWrite(*region, added_bytes);
 }
 
 // A read point covers all earlier writes of its region, so each waits for what those asked too.

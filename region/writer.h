@@ -21,6 +21,10 @@
 
 namespace hblite::region {
 
+// Steps 2 and 3.
+void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const Edit& edit,
+                Durability durability, std::int64_t last_assigned);
+
 class Writer {
  public:
   Writer(Database& database, std::string_view table);
@@ -50,9 +54,6 @@ class Writer {
     Region* region;
     Pending pending;
   };
-
-  void Commit(const std::shared_ptr<Region>& region, const Edit& edit, Durability durability,
-              std::int64_t last_assigned);
 
   Database& database_;
   const HeldTable held_;

@@ -62,6 +62,11 @@ void FilePool::MarkObsolete(std::uint64_t file_number) {
   obsolete_.insert(file_number);
 }
 
+void FilePool::MarkLive(std::uint64_t file_number) {
+  const std::lock_guard lock(mutex_);
+  obsolete_.erase(file_number);
+}
+
 void FilePool::Forget(const FileInfo& file) noexcept {
   const std::uint64_t file_number = file.number;
   file_bytes_ -= file.identity.bytes;

@@ -51,6 +51,9 @@ class FilePool {
   // For a file that the manifest does not list. It stays until its last reader is done.
   void MarkObsolete(std::uint64_t file_number);
 
+  // For one that a reader has kept, and that the manifest now lists again.
+  void MarkLive(std::uint64_t file_number);
+
   // For a file that nothing reads any more: closes it, and removes it if it is obsolete.
   void Forget(const FileInfo& file) noexcept;
 

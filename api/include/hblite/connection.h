@@ -39,6 +39,7 @@ class Connection {
   [[nodiscard]] Table table(std::string_view name) const;
 
  private:
+  friend class Controls;
   explicit Connection(std::shared_ptr<region::Database> database);
 
   [[nodiscard]] const std::shared_ptr<region::Database>& database() const;

@@ -18,6 +18,7 @@ namespace hblite {
 class Controls {
  public:
   static constexpr std::int64_t kMaxTimeMs = 90'000'000'000'000;  // In the year 4821.
+  static constexpr std::int64_t kMaxStepMs = 86'400'000;          // A day.
   static constexpr std::size_t kMaxCheckpoints = 100;
 
   explicit Controls(const Connection& store);

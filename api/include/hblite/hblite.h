@@ -5,6 +5,7 @@
 #include "hblite/bytes.h"
 #include "hblite/comparator.h"
 #include "hblite/connection.h"
+#include "hblite/controls.h"
 #include "hblite/error.h"
 #include "hblite/filter_language.h"
 #include "hblite/filters.h"
