@@ -27,6 +27,10 @@ rocksdb::BlockBasedTableOptions TunedTable(const StoreOptions& given) {
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.checksum = rocksdb::kXXH3;
   table.block_size = std::size_t{given.data_fits ? 16U : 8U} << 10;
+  if (given.data_fits) {  // Both spend space to speed up the search within a block.
+    table.block_restart_interval = 4;
+    table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
+  }
   if (given.indexes_inside) {
     table.cache_index_and_filter_blocks = true;
     table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
