@@ -10,9 +10,10 @@ namespace hblite::server {
 Settings Settings::From(const Attributes& configuration) {
   constexpr std::int64_t kMaxInt = std::numeric_limits<int>::max();
   constexpr std::int64_t kMaxLong = std::numeric_limits<std::int64_t>::max();
-  const auto read = [&]<typename Field>(std::string_view key, Field& field, std::int64_t max) {
+  const auto read = [&]<typename Field>(std::string_view key, Field& field, std::int64_t max,
+                                        std::int64_t min = 1) {
     if (const auto found = configuration.find(key); found != configuration.end()) {
-      field = static_cast<Field>(ParseInteger(key, found->second, 1, max));
+      field = static_cast<Field>(ParseInteger(key, found->second, min, max));
     }
   };
 
@@ -28,6 +29,13 @@ Settings Settings::From(const Attributes& configuration) {
   read("hblite.server.stall.timeout", settings.network.stall, kMaxInt);
   read("hblite.server.max.scanners", settings.max_scanners, kMaxInt);
   read("hblite.server.max.nonce.size", settings.max_nonce_bytes, kMaxLong);
+  read("hbase.regionserver.slowlog.ringbuffer.size", settings.slow_log_calls, 1 << 20);
+  read("hbase.ipc.warn.response.time", settings.slow_call_ms, kMaxInt, -1);
+  read("hbase.ipc.warn.response.size", settings.large_reply_bytes, kMaxInt, -1);
+  if (const auto found = configuration.find("hbase.regionserver.slowlog.buffer.enabled");
+      found != configuration.end()) {
+    settings.keeps_slow_log = ParseBoolean(found->first, found->second);
+  }
 
   if (const auto found = configuration.find("zookeeper.znode.parent");
       found != configuration.end()) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "hblite/schema.h"
@@ -22,6 +23,10 @@ struct Settings {
   std::size_t max_scanners = 10'000;
   std::chrono::milliseconds nonce_period = std::chrono::minutes(30);
   std::size_t max_nonce_bytes = std::size_t{64} << 20;
+  bool keeps_slow_log = false;
+  std::size_t slow_log_calls = 256;
+  std::int64_t slow_call_ms = 10'000;          // -1 for none.
+  std::int64_t large_reply_bytes = 100 << 20;  // -1 for none.
   std::string znode_parent = "/hbase";
 };
 

@@ -34,6 +34,8 @@ inline constexpr JavaClass kUnknownProtocol{
 inline constexpr JavaClass kUnknownRegion{"org.apache.hadoop.hbase.UnknownRegionException"};
 inline constexpr JavaClass kUnknownScanner{"org.apache.hadoop.hbase.UnknownScannerException"};
 inline constexpr JavaClass kUnknownService{"org.apache.hadoop.hbase.ipc.UnknownServiceException"};
+inline constexpr JavaClass kUnknownSnapshot{
+    "org.apache.hadoop.hbase.snapshot.UnknownSnapshotException"};
 inline constexpr JavaClass kUnsupportedCellCodec{
     "org.apache.hadoop.hbase.ipc.UnsupportedCellCodecException"};
 inline constexpr JavaClass kUnsupportedCompressionCodec{

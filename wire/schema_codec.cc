@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <md5.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+
+#include "hblite/error.h"
 
 namespace hblite::wire {
 namespace {
@@ -36,8 +39,9 @@ void EncodeAttributes(const Attributes& from, RepeatedPtrField<pb::BytesBytesPai
   }
 }
 
-std::string PlainRegionName(const RegionInfo& region) {
-  return fmt::format("{},{},{}", region.table, region.start_key, region.id);
+std::string PlainRegionName(const RegionInfo& region, int replica) {
+  return fmt::format("{},{},{}{}", region.table, region.start_key, region.id,
+                     ReplicaSuffix(replica));
 }
 
 }  // namespace
@@ -102,7 +106,7 @@ pb::NamespaceDescriptor EncodeNamespace(const NamespaceDescriptor& name_space) {
   return message;
 }
 
-pb::RegionInfo EncodeRegion(const RegionInfo& region) {
+pb::RegionInfo EncodeRegion(const RegionInfo& region, int replica) {
   pb::RegionInfo message;
   message.set_region_id(region.id);
   *message.mutable_table_name() = EncodeTableName(region.table);
@@ -110,7 +114,7 @@ pb::RegionInfo EncodeRegion(const RegionInfo& region) {
   message.set_end_key(region.end_key);
   message.set_offline(false);
   message.set_split(false);
-  message.set_replica_id(0);
+  message.set_replica_id(replica);
   return message;
 }
 
@@ -118,28 +122,54 @@ std::string WithMagic(const google::protobuf::MessageLite& message) {
   return "PBUF" + message.SerializeAsString();
 }
 
-RegionInfo MetaRegion() { return {.id = 1, .table = std::string(kMetaTable)}; }
-
-std::string RegionName(const RegionInfo& region) {
-  if (region.table == kMetaTable) return PlainRegionName(region);
-  return fmt::format("{}.{}.", PlainRegionName(region), EncodedRegionName(region));
+std::uint32_t Mebibytes(std::uint64_t bytes) {
+  return static_cast<std::uint32_t>(bytes == 0 ? 0 : std::max<std::uint64_t>(1, bytes >> 20));
 }
 
-std::string EncodedRegionName(const RegionInfo& region) {
+std::vector<std::uint64_t> IdsToMerge(const std::vector<RegionInfo>& regions, bool force) {
+  const auto precedes = [](const RegionInfo& a, const RegionInfo& b) {
+    return !a.end_key.empty() && a.end_key == b.start_key;
+  };
+  const auto clash = [&](const RegionInfo& a, const RegionInfo& b) {
+    return a.table != b.table || !(force || precedes(a, b) || precedes(b, a));
+  };
+  if (std::ranges::adjacent_find(regions, clash) != regions.end()) {
+    throw Error(ErrorCode::kMergeRegion,
+                "Each region of a merge must be next to the one before it, in the same table");
+  }
+  std::vector<std::uint64_t> ids(regions.size());
+  std::ranges::transform(regions, ids.begin(), &RegionInfo::id);
+  return ids;
+}
+
+RegionInfo MetaRegion() { return {.id = 1, .table = std::string(kMetaTable)}; }
+
+std::string RegionName(const RegionInfo& region, int replica) {
+  if (region.table == kMetaTable) return PlainRegionName(region, replica);
+  return fmt::format("{}.{}.", PlainRegionName(region, replica),
+                     EncodedRegionName(region, replica));
+}
+
+std::string EncodedRegionName(const RegionInfo& region, int replica) {
   if (region.table == kMetaTable) return std::string(kMetaEncodedName);
-  const std::string name = PlainRegionName(region);
+  const std::string name = PlainRegionName(region, replica);
   std::array<char, MD5_DIGEST_STRING_LENGTH> hex{};
   return MD5Data(reinterpret_cast<const std::uint8_t*>(name.data()), name.size(), hex.data());
 }
 
-std::optional<std::uint64_t> RegionIdOf(std::string_view region_name) {
+std::string ReplicaSuffix(int replica) {
+  return replica > 0 ? fmt::format("_{:04X}", replica) : "";
+}
+
+std::optional<RegionId> RegionIdOf(std::string_view region_name) {
   const std::size_t comma = region_name.rfind(',');
   if (comma == std::string_view::npos) return std::nullopt;
-  const std::string_view digits = region_name.substr(comma + 1);
-  std::uint64_t id = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), id).ec != std::errc()) {
-    return std::nullopt;
-  }
+  const char* end = region_name.data() + region_name.size();
+  RegionId id;
+  const char* rest = std::from_chars(region_name.data() + comma + 1, end, id.region).ptr;
+  std::uint16_t replica = 0;
+  if (rest != end && *rest == '_') std::from_chars(rest + 1, end, replica, 16);
+  id.replica = replica;
   return id;
 }
 

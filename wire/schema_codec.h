@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hblite/schema.h"
 #include "wire/proto/common.pb.h"
@@ -27,17 +28,34 @@ pb::TableName EncodeTableName(std::string_view table);
 pb::TableSchema EncodeTable(const TableDescriptor& table);
 pb::TableState EncodeTableState(bool enabled);
 pb::NamespaceDescriptor EncodeNamespace(const NamespaceDescriptor& name_space);
-pb::RegionInfo EncodeRegion(const RegionInfo& region);
+pb::RegionInfo EncodeRegion(const RegionInfo& region, int replica = 0);
 
 // How HBase stores a message in a cell or a ZooKeeper node.
 std::string WithMagic(const google::protobuf::MessageLite& message);
 
+// Rounded as HBase reports a size, so that only nothing is 0.
+std::uint32_t Mebibytes(std::uint64_t bytes);
+
+// Throws kMergeRegion unless the regions are of one table, each next to the one before it. HBase's
+// `force` excuses their order. It would also excuse a gap, but the engine lets no regions overlap.
+std::vector<std::uint64_t> IdsToMerge(const std::vector<RegionInfo>& regions, bool force);
+
 RegionInfo MetaRegion();
 
 // "table,start,id.md5.", which a client works out for itself and so must match exactly. The MD5
-// alone is the encoded name.
-std::string RegionName(const RegionInfo& region);
-std::string EncodedRegionName(const RegionInfo& region);
-std::optional<std::uint64_t> RegionIdOf(std::string_view region_name);
+// alone is the encoded name. A replica's suffix follows the id.
+std::string RegionName(const RegionInfo& region, int replica = 0);
+std::string EncodedRegionName(const RegionInfo& region, int replica = 0);
+
+// Such as "_0001", or nothing for the first.
+std::string ReplicaSuffix(int replica);
+
+struct RegionId {
+  std::uint64_t region = 0;
+  int replica = 0;
+};
+
+// Empty for an encoded name.
+std::optional<RegionId> RegionIdOf(std::string_view region_name);
 
 }  // namespace hblite::wire

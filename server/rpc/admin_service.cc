@@ -10,19 +10,10 @@ namespace {
 
 constexpr std::size_t kMaxLongCompactions = 64;
 
-// Rounded up as HBase does, so that only nothing is 0.
-std::uint32_t Mebibytes(std::uint64_t bytes) {
-  return static_cast<std::uint32_t>(bytes == 0 ? 0 : std::max<std::uint64_t>(1, bytes >> 20));
-}
-
 pb::CompactionState StateOf(const Region& region, const RegionMetrics& metrics) {
-  if (region.major_compactions > 0) return pb::MAJOR;
+  if (!region.has_stores()) return pb::NONE;
+  if (region.major_compactions > 0 || metrics.major_compacting) return pb::MAJOR;
   return metrics.compacting ? pb::MINOR : pb::NONE;
-}
-
-std::vector<RegionMetrics> MetricsOf(const Admin& admin, const std::string& table) {
-  if (table == wire::kMetaTable) return {{.info = wire::MetaRegion(), .stores = {}}};
-  return admin.IsTableEnabled(table) ? admin.GetRegionMetrics(table) : std::vector<RegionMetrics>();
 }
 
 RegionMetrics MetricsOf(const Admin& admin, const Region& region) {
@@ -32,18 +23,20 @@ RegionMetrics MetricsOf(const Admin& admin, const Region& region) {
   return *std::move(metrics);
 }
 
-// Of `table`, or if that is empty of all.
-std::vector<RegionMetrics> OnlineRegions(const Admin& admin, const std::string& table) {
-  std::vector<std::string> tables = {table};
-  if (table.empty()) {
-    tables = admin.ListTables();
-    tables.emplace_back(wire::kMetaTable);
+// Visits each replica of each region being served: of `table`, or if that is empty of all.
+void VisitOnline(const Admin& admin, const std::string& table,
+                 const std::function<void(const RegionMetrics&, int replica)>& visit) {
+  for (const std::string& name : table.empty() ? admin.ListTables() : std::vector{table}) {
+    UnlessDropped([&] {
+      if (name == wire::kMetaTable || !admin.IsTableEnabled(name)) return;
+      const int replicas = ReplicasOf(admin.DescribeTable(name));
+      for (const RegionMetrics& metrics : admin.GetRegionMetrics(name)) {
+        for (int replica = 0; replica < replicas; ++replica) visit(metrics, replica);
+      }
+    });
   }
-  std::vector<RegionMetrics> online;
-  for (const std::string& name : tables) {
-    UnlessDropped([&] { std::ranges::move(MetricsOf(admin, name), std::back_inserter(online)); });
-  }
-  return online;
+  if (table.empty() || table == wire::kMetaTable)
+    visit({.info = wire::MetaRegion(), .stores = {}}, 0);
 }
 
 StoreSelection SelectionOf(const Region& region, const auto& request) {
@@ -64,11 +57,13 @@ pb::RegionLoad LoadOf(const Region& region, const RegionMetrics& metrics) {
   load.mutable_region_specifier()->set_value(region.name);
   load.set_stores(static_cast<std::uint32_t>(metrics.stores.size()));
   load.set_storefiles(static_cast<std::uint32_t>(sum.files));
-  load.set_storefile_size_mb(Mebibytes(sum.file_bytes));
-  load.set_mem_store_size_mb(Mebibytes(sum.memstore_bytes));
+  load.set_storefile_size_mb(wire::Mebibytes(sum.file_bytes));
+  load.set_mem_store_size_mb(wire::Mebibytes(sum.memstore_bytes));
   load.set_read_requests_count(region.reads);
   load.set_write_requests_count(region.writes);
   load.set_data_locality(1);
+  load.set_last_major_compaction_ts(static_cast<std::uint64_t>(metrics.last_major_compaction));
+  load.set_region_size_mb(wire::Mebibytes(sum.file_bytes + sum.memstore_bytes));
   load.set_compaction_state(StateOf(region, metrics));
   return load;
 }
@@ -77,10 +72,10 @@ pb::RegionLoad LoadOf(const Region& region, const RegionMetrics& metrics) {
 
 void AddRegionLoads(const Cluster& cluster, Regions& regions, const std::string& table,
                     google::protobuf::RepeatedPtrField<pb::RegionLoad>& loads) {
-  for (const RegionMetrics& metrics : OnlineRegions(cluster.admin, table)) {
-    UnlessDropped(
-        [&] { loads.Add(LoadOf(*regions.Find(wire::RegionName(metrics.info)), metrics)); });
-  }
+  VisitOnline(cluster.admin, table, [&](const RegionMetrics& metrics, int replica) {
+    const std::string name = wire::RegionName(metrics.info, replica);
+    UnlessDropped([&] { loads.Add(LoadOf(*regions.Find(name), metrics)); });
+  });
 }
 
 AdminService::AdminService(const Cluster& cluster, Regions& regions, Service& service)
@@ -91,20 +86,21 @@ AdminService::AdminService(const Cluster& cluster, Regions& regions, Service& se
   service.Add("GetStoreFile", this, &AdminService::GetStoreFile);
   service.Add("FlushRegion", this, &AdminService::FlushRegion);
   service.Add("CompactRegion", this, &AdminService::CompactRegion);
+  service.Add("CompactionSwitch", this, &AdminService::CompactionSwitch);
 }
 
 void AdminService::GetRegionInfo(const pb::GetRegionInfoRequest& request,
                                  pb::GetRegionInfoResponse& response) {
   const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
-  *response.mutable_region_info() = wire::EncodeRegion(region->info);
+  *response.mutable_region_info() = wire::EncodeRegion(region->info, region->replica);
   response.set_compaction_state(StateOf(*region, MetricsOf(cluster_.admin, *region)));
 }
 
 void AdminService::GetOnlineRegion(const pb::EmptyMsg& /*request*/,
                                    pb::GetOnlineRegionResponse& response) {
-  for (const RegionMetrics& metrics : OnlineRegions(cluster_.admin, {})) {
-    *response.add_region_info() = wire::EncodeRegion(metrics.info);
-  }
+  VisitOnline(cluster_.admin, {}, [&](const RegionMetrics& metrics, int replica) {
+    *response.add_region_info() = wire::EncodeRegion(metrics.info, replica);
+  });
 }
 
 void AdminService::GetRegionLoad(const pb::GetRegionLoadRequest& request,
@@ -135,9 +131,9 @@ void AdminService::FlushRegion(const pb::FlushRegionRequest& request,
                                pb::FlushRegionResponse& response) {
   net::WillWait();
   const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
-  if (!region->is_meta()) cluster_.admin.Flush(region->info.table, SelectionOf(*region, request));
+  if (region->has_stores()) cluster_.admin.Flush(region->info.table, SelectionOf(*region, request));
   response.set_last_flush_time(static_cast<std::uint64_t>(cluster_.clock->WallMillis()));
-  response.set_flushed(!region->is_meta());
+  response.set_flushed(region->has_stores());
 }
 
 // HBase replies at once and compacts later. We reply when it is done, so that a test need not poll,
@@ -146,7 +142,7 @@ void AdminService::CompactRegion(const pb::CompactRegionRequest& request,
                                  pb::EmptyMsg& /*response*/, Call& call) {
   net::WillWait();
   const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
-  if (region->is_meta()) return;
+  if (!region->has_stores()) return;
   std::future<void> compaction = std::async(
       std::launch::async,
       [this, region, major = request.major(), stores = SelectionOf(*region, request)] {
@@ -163,6 +159,11 @@ void AdminService::CompactRegion(const pb::CompactRegionRequest& request,
     }
   }
   compaction.get();
+}
+
+void AdminService::CompactionSwitch(const pb::CompactionSwitchRequest& request,
+                                    pb::CompactionSwitchResponse& response) {
+  response.set_prev_state(cluster_.admin.SetSwitch(Switch::kCompaction, request.enabled()));
 }
 
 void AdminService::CollectCompactions() {

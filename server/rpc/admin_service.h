@@ -31,6 +31,8 @@ class AdminService {
   void GetStoreFile(const pb::GetStoreFileRequest& request, pb::GetStoreFileResponse& response);
   void FlushRegion(const pb::FlushRegionRequest& request, pb::FlushRegionResponse& response);
   void CompactRegion(const pb::CompactRegionRequest& request, pb::EmptyMsg& response, Call& call);
+  void CompactionSwitch(const pb::CompactionSwitchRequest& request,
+                        pb::CompactionSwitchResponse& response);
 
   const Cluster& cluster_;
   Regions& regions_;

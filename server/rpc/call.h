@@ -63,6 +63,11 @@ class Service {
     };
   }
 
+  // Replaces each method with `wrap(name, method)`.
+  void Wrap(const auto& wrap) {
+    for (auto& [name, method] : methods_) method = wrap(name, std::move(method));
+  }
+
   // Null if we lack it.
   [[nodiscard]] const Method* Find(std::string_view name) const;
 

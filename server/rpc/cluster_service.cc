@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hblite/bytes.h"
+#include "server/net/dispatcher.h"
 #include "server/rpc/admin_service.h"
 
 namespace hblite::server::rpc {
@@ -9,6 +11,10 @@ namespace {
 
 // The release whose behaviour we follow.
 constexpr const char* kHBaseVersion = "2.6.4";
+
+Switch SwitchOf(pb::MasterSwitchType type) {
+  return type == pb::SPLIT ? Switch::kSplit : Switch::kMerge;
+}
 
 }  // namespace
 
@@ -23,8 +29,21 @@ ClusterService::ClusterService(const Cluster& cluster, Regions& regions, Service
   master.Add("IsMasterRunning", this, &ClusterService::IsMasterRunning);
   master.Add("GetClusterStatus", this, &ClusterService::GetClusterStatus);
   master.Add("getSecurityCapabilities", this, &ClusterService::GetSecurityCapabilities);
+  master.Add("getLastMajorCompactionTimestamp", this, &ClusterService::GetLastMajorCompaction);
+  master.Add("getLastMajorCompactionTimestampForRegion", this,
+             &ClusterService::GetLastMajorCompactionOfRegion);
+  master.Add("ListDecommissionedRegionServers", this, &ClusterService::ListDecommissionedServers);
+  master.Add("GetLogEntries", this, &ClusterService::GetBalancerLog);
+  master.Add("SetSplitOrMergeEnabled", this, &ClusterService::SetSplitOrMergeEnabled);
+  master.Add("IsSplitOrMergeEnabled", this, &ClusterService::IsSplitOrMergeEnabled);
+  master.Add("Balance", this, &ClusterService::Balance);
   master.Add("SetBalancerRunning", this, &ClusterService::SetBalancerRunning);
   master.Add("IsBalancerEnabled", this, &ClusterService::IsBalancerEnabled);
+  master.Add("SetNormalizerRunning", this, &ClusterService::SetNormalizerRunning);
+  master.Add("IsNormalizerEnabled", this, &ClusterService::IsNormalizerEnabled);
+  master.Add("RunCatalogScan", this, &ClusterService::RunCatalogScan);
+  master.Add("EnableCatalogJanitor", this, &ClusterService::EnableCatalogJanitor);
+  master.Add("IsCatalogJanitorEnabled", this, &ClusterService::IsCatalogJanitorEnabled);
 }
 
 void ClusterService::GetClusterId(const Empty& /*request*/, pb::GetClusterIdResponse& response) {
@@ -103,7 +122,10 @@ void ClusterService::AddRegionCounts(pb::ClusterStatus& status) const {
   add(wire::kMetaTable, 1, true);
   const Admin& admin = cluster_.admin;
   for (const std::string& table : admin.ListTables()) {
-    UnlessDropped([&] { add(table, admin.GetRegions(table).size(), admin.IsTableEnabled(table)); });
+    UnlessDropped([&] {
+      add(table, admin.GetRegions(table).size() * ReplicasOf(admin.DescribeTable(table)),
+          admin.IsTableEnabled(table));
+    });
   }
 }
 
@@ -112,14 +134,93 @@ void ClusterService::GetSecurityCapabilities(const Empty& /*request*/,
   response.add_capabilities(pb::SecurityCapabilitiesResponse::SIMPLE_AUTHENTICATION);
 }
 
-void ClusterService::SetBalancerRunning(const pb::SetBalancerRunningRequest& request,
+// The oldest of its regions' times, so 0 until each has had one.
+void ClusterService::GetLastMajorCompaction(const pb::GetTableStateRequest& request,
+                                            pb::MajorCompactionTimestampResponse& response) {
+  google::protobuf::RepeatedPtrField<pb::RegionLoad> loads;
+  AddRegionLoads(cluster_, regions_, wire::DecodeTableName(request.table_name()), loads);
+  const auto oldest =
+      std::ranges::min_element(loads, {}, &pb::RegionLoad::last_major_compaction_ts);
+  response.set_compaction_timestamp(
+      loads.empty() ? 0 : static_cast<std::int64_t>(oldest->last_major_compaction_ts()));
+}
+
+void ClusterService::GetLastMajorCompactionOfRegion(
+    const pb::GetRegionInfoRequest& request, pb::MajorCompactionTimestampResponse& response) {
+  response.set_compaction_timestamp(0);
+  UnlessDropped([&] {
+    const std::uint64_t id = regions_.Find(request.region().value())->info.id;
+    if (const std::optional<RegionMetrics> metrics = cluster_.admin.FindRegionMetrics(id)) {
+      response.set_compaction_timestamp(metrics->last_major_compaction);
+    }
+  });
+}
+
+// The only server cannot be decommissioned.
+void ClusterService::ListDecommissionedServers(const Empty& /*request*/, Empty& /*response*/) {}
+
+// Its decisions or its rejections, of which there are none. The client parses the class we name.
+void ClusterService::GetBalancerLog(const pb::LogEntry& request, pb::LogEntry& response) {
+  constexpr std::string_view kRequest = "Request";
+  const std::string& name = request.log_class_name();
+  if (!name.ends_with("$BalancerDecisionsRequest") &&
+      !name.ends_with("$BalancerRejectionsRequest")) {
+    throw Error(ErrorCode::kUnsupported,
+                "The master keeps no log for " + Bytes::ToStringBinary(name));
+  }
+  response.set_log_class_name(name.substr(0, name.size() - kRequest.size()) + "Response");
+  response.set_log_message("");
+}
+
+void ClusterService::SetSplitOrMergeEnabled(const pb::SetSplitOrMergeEnabledRequest& request,
+                                            pb::SetSplitOrMergeEnabledResponse& response) {
+  net::WillWait();
+  for (int i = 0; i < request.switch_types_size(); ++i) {
+    response.add_prev_value(
+        cluster_.admin.SetSwitch(SwitchOf(request.switch_types(i)), request.enabled()));
+  }
+}
+
+void ClusterService::IsSplitOrMergeEnabled(const pb::IsSplitOrMergeEnabledRequest& request,
+                                           pb::EnabledResponse& response) {
+  response.set_enabled(cluster_.admin.IsOn(SwitchOf(request.switch_type())));
+}
+
+void ClusterService::Balance(const pb::BalanceRequest& request, pb::BalanceResponse& response) {
+  response.set_balancer_ran(balancer_on_ || request.dry_run());
+}
+
+void ClusterService::SetBalancerRunning(const pb::SwitchRequest& request,
                                         pb::SetBalancerRunningResponse& response) {
   response.set_prev_balance_value(balancer_on_.exchange(request.on()));
 }
 
-void ClusterService::IsBalancerEnabled(const Empty& /*request*/,
-                                       pb::IsBalancerEnabledResponse& response) {
+void ClusterService::IsBalancerEnabled(const Empty& /*request*/, pb::EnabledResponse& response) {
   response.set_enabled(balancer_on_);
+}
+
+void ClusterService::SetNormalizerRunning(const pb::SwitchRequest& request,
+                                          pb::SetNormalizerRunningResponse& response) {
+  response.set_prev_normalizer_value(normalizer_on_.exchange(request.on()));
+}
+
+void ClusterService::IsNormalizerEnabled(const Empty& /*request*/, pb::EnabledResponse& response) {
+  response.set_enabled(normalizer_on_);
+}
+
+void ClusterService::RunCatalogScan(const Empty& /*request*/,
+                                    pb::RunCatalogScanResponse& response) {
+  response.set_scan_result(0);
+}
+
+void ClusterService::EnableCatalogJanitor(const pb::EnableCatalogJanitorRequest& request,
+                                          pb::PreviousValueResponse& response) {
+  response.set_prev_value(janitor_on_.exchange(request.enable()));
+}
+
+void ClusterService::IsCatalogJanitorEnabled(const Empty& /*request*/,
+                                             pb::ValueResponse& response) {
+  response.set_value(janitor_on_);
 }
 
 }  // namespace hblite::server::rpc

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "hblite/bytes.h"
+#include "model/attribute.h"
 #include "server/net/dispatcher.h"
 
 namespace hblite::server::rpc {
@@ -15,7 +16,7 @@ namespace {
 // async one gives up if all of it passes before it has asked.
 constexpr std::int64_t kExpectedFlushMs = 300;
 
-Nonce NonceOf(const auto& request) { return {request.nonce_group(), request.nonce()}; }
+constexpr const char* kTrackerKey = "hbase.store.file-tracker.impl";
 
 [[noreturn]] void RefuseFamily(std::string_view family, std::string_view reason) {
   throw Error(ErrorCode::kInvalidFamilyOperation,
@@ -26,46 +27,55 @@ auto FindFamily(TableDescriptor& table, std::string_view name) {
   return std::ranges::find(table.families, name, &FamilyDescriptor::name);
 }
 
-// The master's answer, which unlike NotServingRegionException is not retried.
-[[noreturn]] void RefuseRegion(std::string_view name) {
-  throw wire::JavaException(wire::kUnknownRegion, Bytes::ToStringBinary(name));
+std::string NameOf(const pb::RegionInfo& region) {
+  return wire::RegionName(
+      {region.region_id(), wire::DecodeTableName(region.table_name()), region.start_key()},
+      region.replica_id());
 }
 
 }  // namespace
 
-// Ids start from the clock, so that those from before a restart still count as finished.
-DdlService::DdlService(const Cluster& cluster, Regions& regions, Nonces& nonces, Service& service)
-    : admin_(cluster.admin),
-      regions_(regions),
-      nonces_(nonces),
-      last_procedure_(static_cast<std::uint64_t>(cluster.clock->WallMillis()) * 1000) {
-  service.Add("CreateTable", this, &DdlService::CreateTable);
-  service.Add("ModifyTable", this, &DdlService::ModifyTable);
-  service.Add("DisableTable", this, &DdlService::DisableTable);
-  service.Add("EnableTable", this, &DdlService::EnableTable);
-  service.Add("DeleteTable", this, &DdlService::DeleteTable);
-  service.Add("truncateTable", this, &DdlService::TruncateTable);
-  service.Add("AddColumn", this, &DdlService::AddColumn);
-  service.Add("ModifyColumn", this, &DdlService::ModifyColumn);
-  service.Add("DeleteColumn", this, &DdlService::DeleteColumn);
-  service.Add("SplitRegion", this, &DdlService::SplitRegion);
-  service.Add("MergeTableRegions", this, &DdlService::MergeRegions);
-  service.Add("CreateNamespace", this, &DdlService::CreateNamespace);
-  service.Add("ModifyNamespace", this, &DdlService::ModifyNamespace);
-  service.Add("DeleteNamespace", this, &DdlService::DeleteNamespace);
-  service.Add("FlushTable", this, &DdlService::FlushTable);
-  service.Add("ExecProcedure", this, &DdlService::ExecProcedure);
-  service.Add("IsProcedureDone", this, &DdlService::IsProcedureDone);
-  service.Add("getProcedureResult", this, &DdlService::GetProcedureResult);
+void SetFileTracker(const std::string& tracker, Attributes& keys) {
+  if (!EqualsIgnoringCase(tracker, "DEFAULT") && !EqualsIgnoringCase(tracker, "FILE")) {
+    throw Error(ErrorCode::kDoNotRetry,
+                fmt::format("The store file tracker must be DEFAULT or FILE, not '{}'",
+                            Bytes::ToStringBinary(tracker)));
+  }
+  keys[kTrackerKey] = tracker;
+  keys.erase("hbase.store.file-tracker.migration.src.impl");
+  keys.erase("hbase.store.file-tracker.migration.dst.impl");
+}
+
+DdlService::DdlService(const Cluster& cluster, Regions& regions, Procedures& procedures,
+                       Service& master, Service& region_server)
+    : admin_(cluster.admin), regions_(regions), procedures_(procedures) {
+  master.Add("CreateTable", this, &DdlService::CreateTable);
+  master.Add("ModifyTable", this, &DdlService::ModifyTable);
+  master.Add("DisableTable", this, &DdlService::DisableTable);
+  master.Add("EnableTable", this, &DdlService::EnableTable);
+  master.Add("DeleteTable", this, &DdlService::DeleteTable);
+  master.Add("truncateTable", this, &DdlService::TruncateTable);
+  master.Add("AddColumn", this, &DdlService::AddColumn);
+  master.Add("ModifyColumn", this, &DdlService::ModifyColumn);
+  master.Add("DeleteColumn", this, &DdlService::DeleteColumn);
+  master.Add("ModifyTableStoreFileTracker", this, &DdlService::ModifyTableTracker);
+  master.Add("ModifyColumnStoreFileTracker", this, &DdlService::ModifyColumnTracker);
+  master.Add("SplitRegion", this, &DdlService::SplitRegion);
+  master.Add("MergeTableRegions", this, &DdlService::MergeRegions);
+  master.Add("TruncateRegion", this, &DdlService::TruncateRegion);
+  master.Add("MoveRegion", this, &DdlService::MoveRegion);
+  region_server.Add("SplitRegion", this, &DdlService::SplitForVersion1);
+  master.Add("DispatchMergingRegions", this, &DdlService::MergeForVersion1);
+  master.Add("CreateNamespace", this, &DdlService::CreateNamespace);
+  master.Add("ModifyNamespace", this, &DdlService::ModifyNamespace);
+  master.Add("DeleteNamespace", this, &DdlService::DeleteNamespace);
+  master.Add("FlushTable", this, &DdlService::FlushTable);
+  master.Add("ExecProcedure", this, &DdlService::ExecProcedure);
+  master.Add("IsProcedureDone", this, &DdlService::IsProcedureDone);
 }
 
 void DdlService::Perform(Nonce nonce, Response& response, const std::function<void()>& change) {
-  net::WillWait();
-  const std::lock_guard lock(changing_);
-  Nonces::Claim claim = nonces_.Take(nonce);
-  if (!claim.earlier_answer()) change();
-  claim.Complete({});
-  response.set_proc_id(++last_procedure_);
+  response.set_proc_id(procedures_.Run(nonce, change));
 }
 
 void DdlService::PerformOnTable(Nonce nonce, const pb::TableName& name, Response& response,
@@ -74,9 +84,15 @@ void DdlService::PerformOnTable(Nonce nonce, const pb::TableName& name, Response
   if (table == wire::kMetaTable) {
     throw Error(ErrorCode::kConstraint, "hbase:meta cannot be altered, disabled or dropped");
   }
-  Perform(nonce, response, [&] {
-    change(table);
-    regions_.Forget(table);
+  Perform(nonce, response, [&] { change(table); });
+}
+
+void DdlService::Alter(Nonce nonce, const pb::TableName& name, Response& response,
+                       const std::function<void(TableDescriptor&)>& change) {
+  PerformOnTable(nonce, name, response, [&](const std::string& table) {
+    TableDescriptor descriptor = admin_.DescribeTable(table);
+    change(descriptor);
+    admin_.ModifyTable(descriptor);
   });
 }
 
@@ -84,7 +100,7 @@ void DdlService::CreateTable(const pb::CreateTableRequest& request, Response& re
   TableDescriptor table = wire::DecodeTable(request.table_schema());
   if (table.name == wire::kMetaTable) throw Error(ErrorCode::kTableExists, table.name);
   // HBase's master adds this, and code that compares descriptors expects to read it back.
-  table.attributes.try_emplace("hbase.store.file-tracker.impl", "DEFAULT");
+  table.attributes.try_emplace(kTrackerKey, "DEFAULT");
   Perform(NonceOf(request), response, [&] {
     admin_.CreateTable(table, {request.split_keys().begin(), request.split_keys().end()});
   });
@@ -118,32 +134,27 @@ void DdlService::TruncateTable(const pb::TruncateTableRequest& request, Response
 }
 
 void DdlService::AddColumn(const pb::ColumnRequest& request, Response& response) {
-  PerformOnTable(NonceOf(request), request.table_name(), response, [&](const std::string& name) {
-    TableDescriptor table = admin_.DescribeTable(name);
+  Alter(NonceOf(request), request.table_name(), response, [&](TableDescriptor& table) {
     FamilyDescriptor family = wire::DecodeFamily(request.column_families());
     if (FindFamily(table, family.name) != table.families.end()) {
       RefuseFamily(family.name, "already exists, so it cannot be added");
     }
     table.families.push_back(std::move(family));
-    admin_.ModifyTable(table);
   });
 }
 
 void DdlService::ModifyColumn(const pb::ColumnRequest& request, Response& response) {
-  PerformOnTable(NonceOf(request), request.table_name(), response, [&](const std::string& name) {
-    TableDescriptor table = admin_.DescribeTable(name);
+  Alter(NonceOf(request), request.table_name(), response, [&](TableDescriptor& table) {
     const auto family = FindFamily(table, request.column_families().name());
     if (family == table.families.end()) {
       RefuseFamily(request.column_families().name(), "does not exist, so it cannot be modified");
     }
     *family = wire::DecodeFamily(request.column_families());
-    admin_.ModifyTable(table);
   });
 }
 
 void DdlService::DeleteColumn(const pb::DeleteColumnRequest& request, Response& response) {
-  PerformOnTable(NonceOf(request), request.table_name(), response, [&](const std::string& name) {
-    TableDescriptor table = admin_.DescribeTable(name);
+  Alter(NonceOf(request), request.table_name(), response, [&](TableDescriptor& table) {
     const auto family = FindFamily(table, request.column_name());
     if (family == table.families.end()) {
       RefuseFamily(request.column_name(), "does not exist, so it cannot be deleted");
@@ -152,37 +163,90 @@ void DdlService::DeleteColumn(const pb::DeleteColumnRequest& request, Response& 
       RefuseFamily(request.column_name(), "is the only one in its table, so it cannot be deleted");
     }
     table.families.erase(family);
-    admin_.ModifyTable(table);
   });
 }
 
-void DdlService::SplitRegion(const pb::SplitTableRegionRequest& request, Response& response) {
-  const pb::RegionInfo& region = request.region_info();
-  PerformOnTable(NonceOf(request), region.table_name(), response, [&](const std::string& table) {
-    const std::optional<RegionInfo> found = admin_.FindRegion(region.region_id());
-    if (!found || found->table != table) {
-      RefuseRegion(wire::RegionName({region.region_id(), table, region.start_key()}));
+void DdlService::CheckEnabled(const std::string& table) const {
+  if (!admin_.IsTableEnabled(table)) throw Error(ErrorCode::kTableNotEnabled, table);
+}
+
+void DdlService::ModifyTableTracker(const pb::ModifyTableStoreFileTrackerRequest& request,
+                                    Response& response) {
+  Alter(NonceOf(request), request.table_name(), response, [&](TableDescriptor& table) {
+    SetFileTracker(request.dst_sft(), table.attributes);
+    CheckEnabled(table.name);
+  });
+}
+
+void DdlService::ModifyColumnTracker(const pb::ModifyColumnStoreFileTrackerRequest& request,
+                                     Response& response) {
+  Alter(NonceOf(request), request.table_name(), response, [&](TableDescriptor& table) {
+    CheckEnabled(table.name);
+    const auto family = FindFamily(table, request.family());
+    if (family == table.families.end()) {
+      throw Error(ErrorCode::kNoSuchColumnFamily,
+                  "No column family " + Bytes::ToStringBinary(request.family()));
     }
-    admin_.SplitRegion(table, found->id, request.split_row());
+    SetFileTracker(request.dst_sft(), family->configuration);
+  });
+}
+
+RegionInfo DdlService::Primary(const std::string& region_name) const {
+  Replica replica = regions_.Locate(region_name);
+  if (replica.index > 0 || replica.info.table == wire::kMetaTable) {
+    throw Error(
+        ErrorCode::kDoNotRetry,
+        fmt::format("Region {} is a replica or hbase:meta, which cannot be split, merged or "
+                    "truncated",
+                    Bytes::ToStringBinary(region_name)));
+  }
+  return std::move(replica.info);
+}
+
+void DdlService::SplitRegion(const pb::SplitTableRegionRequest& request, Response& response) {
+  Perform(NonceOf(request), response, [&] {
+    const RegionInfo region = Primary(NameOf(request.region_info()));
+    admin_.SplitRegion(region.table, region.id, request.split_row());
   });
 }
 
 void DdlService::MergeRegions(const pb::MergeTableRegionsRequest& request, Response& response) {
   Perform(NonceOf(request), response, [&] {
-    std::string table;
-    std::vector<std::uint64_t> ids;
-    for (const pb::RegionSpecifier& name : request.region()) {
-      const std::optional<RegionInfo> region = regions_.Resolve(name.value());
-      if (!region) RefuseRegion(name.value());
-      if (!table.empty() && table != region->table) {
-        throw Error(ErrorCode::kMergeRegion, "Regions of two tables cannot be merged");
-      }
-      table = region->table;
-      ids.push_back(region->id);
-    }
-    admin_.MergeRegions(table, ids);
-    regions_.Forget(table);
+    std::vector<RegionInfo> regions;
+    for (const pb::RegionSpecifier& name : request.region())
+      regions.push_back(Primary(name.value()));
+    if (regions.empty()) throw Error(ErrorCode::kMergeRegion, "No regions were given to merge");
+    admin_.MergeRegions(regions.front().table, wire::IdsToMerge(regions, request.forcible()));
   });
+}
+
+void DdlService::TruncateRegion(const pb::TruncateRegionRequest& request, Response& response) {
+  Perform(NonceOf(request), response, [&] {
+    const RegionInfo region = Primary(NameOf(request.region_info()));
+    admin_.TruncateRegion(region.table, region.id);
+  });
+}
+
+// As in an HBase of one server, the region is already wherever it could go.
+void DdlService::MoveRegion(const pb::MoveRegionRequest& request, pb::EmptyMsg& /*response*/) {
+  std::ignore = regions_.Locate(request.region().value());
+}
+
+void DdlService::SplitForVersion1(const pb::SplitRegionRequest& request,
+                                  pb::EmptyMsg& /*response*/) {
+  procedures_.Run({}, [&] {
+    const RegionInfo region = Primary(request.region().value());
+    admin_.SplitRegion(region.table, region.id, request.split_point());
+  });
+}
+
+void DdlService::MergeForVersion1(const pb::DispatchMergingRegionsRequest& request,
+                                  pb::EmptyMsg& /*response*/) {
+  pb::MergeTableRegionsRequest merge;
+  *merge.add_region() = request.region_a();
+  *merge.add_region() = request.region_b();
+  Response response;
+  MergeRegions(merge, response);
 }
 
 void DdlService::CreateNamespace(const pb::NamespaceRequest& request, Response& response) {
@@ -207,7 +271,7 @@ void DdlService::Flush(const std::string& table, std::vector<std::string> famili
 void DdlService::FlushTable(const pb::FlushTableRequest& request, Response& response) {
   Flush(wire::DecodeTableName(request.table_name()),
         {request.column_family().begin(), request.column_family().end()});
-  response.set_proc_id(++last_procedure_);
+  response.set_proc_id(procedures_.NewId());
 }
 
 // How clients before 2.6 flush a table.
@@ -231,13 +295,6 @@ void DdlService::ExecProcedure(const pb::ExecProcedureRequest& request,
 void DdlService::IsProcedureDone(const pb::EmptyMsg& /*request*/,
                                  pb::IsProcedureDoneResponse& response) {
   response.set_done(true);
-}
-
-void DdlService::GetProcedureResult(const pb::GetProcedureResultRequest& request,
-                                    pb::GetProcedureResultResponse& response) {
-  response.set_state(request.proc_id() <= last_procedure_
-                         ? pb::GetProcedureResultResponse::FINISHED
-                         : pb::GetProcedureResultResponse::NOT_FOUND);
 }
 
 }  // namespace hblite::server::rpc

@@ -39,7 +39,6 @@ ListingService::ListingService(const Cluster& cluster, Service& service) : admin
   service.Add("GetNamespaceDescriptor", this, &ListingService::GetNamespace);
   service.Add("ListNamespaceDescriptors", this, &ListingService::ListNamespaceDescriptors);
   service.Add("ListNamespaces", this, &ListingService::ListNamespaces);
-  service.Add("GetCompletedSnapshots", this, &ListingService::ListSnapshots);
 }
 
 std::vector<std::string> ListingService::Tables(const std::string& name_space,
@@ -143,8 +142,5 @@ void ListingService::ListNamespaces(const pb::EmptyMsg& /*request*/,
     response.add_namespacename(name_space.name);
   }
 }
-
-// None can be taken, so there are none. Test fixtures ask when they clean up.
-void ListingService::ListSnapshots(const pb::EmptyMsg& /*request*/, pb::EmptyMsg& /*response*/) {}
 
 }  // namespace hblite::server::rpc

@@ -34,7 +34,6 @@ class ListingService {
   void ListNamespaceDescriptors(const pb::EmptyMsg& request,
                                 pb::ListNamespaceDescriptorsResponse& response);
   void ListNamespaces(const pb::EmptyMsg& request, pb::ListNamespacesResponse& response);
-  void ListSnapshots(const pb::EmptyMsg& request, pb::EmptyMsg& response);
 
   // An empty `name_space` stands for all.
   [[nodiscard]] std::vector<std::string> Tables(const std::string& name_space,

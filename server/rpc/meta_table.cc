@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "hblite/bytes.h"
+#include "server/rpc/regions.h"
 
 namespace hblite::server::rpc {
 namespace {
@@ -63,7 +64,10 @@ Row GetFromMeta(const Cluster& cluster, const Get& get) {
 }
 
 MetaScanner::MetaScanner(const Cluster& cluster, Scan scan)
-    : cluster_(&cluster), scan_(std::move(scan)) {
+    : cluster_(&cluster),
+      scan_(std::move(scan)),
+      lists_regions_(!scan_.reversed &&
+                     (scan_.start_row.empty() || scan_.start_row != scan_.stop_row)) {
   const std::vector<FamilyDescriptor> families = MetaDescriptor().families;
   for (const Columns::Family& family : scan_.columns.families()) {
     if (std::ranges::count(families, family.name, &FamilyDescriptor::name) == 0) {
@@ -116,6 +120,7 @@ bool MetaScanner::ReadRow(FetchSummary& summary) {
   while (!(filter_ && filter_->FilterAllRemaining()) && !tables_.empty()) {
     std::optional<Row> stored;
     UnlessDropped([&] {
+      if (lists_regions_ && regions_.empty()) regions_ = cluster_->admin.GetRegions(tables_.back());
       if (const std::optional<Entry> entry = FirstInBounds(tables_.back())) {
         stored = RowOf(tables_.back(), *entry);
         scan_.start_row = entry->key;
@@ -124,6 +129,7 @@ bool MetaScanner::ReadRow(FetchSummary& summary) {
     });
     if (!stored) {
       tables_.pop_back();
+      regions_.clear();
       continue;
     }
     ++summary.rows_scanned;
@@ -134,11 +140,16 @@ bool MetaScanner::ReadRow(FetchSummary& summary) {
   return false;
 }
 
+MetaScanner::Entry MetaScanner::Locate(const std::string& table, std::string_view row) const {
+  if (!lists_regions_) return Entry::Of(cluster_->admin.LocateRegion(table, row));
+  return Entry::Of(*std::prev(std::ranges::upper_bound(regions_, row, {}, &RegionInfo::start_key)));
+}
+
 std::optional<MetaScanner::Entry> MetaScanner::FirstInBounds(const std::string& table) const {
   const Admin& admin = cluster_->admin;
   const auto [start_table, has_region, start_key, id] = PartsOf(scan_.start_row);
   std::optional<Entry> entry = Entry{table};
-  if (start_table == table && has_region) entry = Entry::Of(admin.LocateRegion(table, start_key));
+  if (start_table == table && has_region) entry = Locate(table, start_key);
   if (start_table != table && scan_.reversed)
     entry = Entry::Of(admin.LocateRegionBefore(table, {}));
 
@@ -166,7 +177,7 @@ std::optional<MetaScanner::Entry> MetaScanner::After(const std::string& table,
     return Entry::Of(admin.LocateRegionBefore(table, entry.region->start_key));
   }
   if (entry.region && entry.region->end_key.empty()) return std::nullopt;
-  return Entry::Of(admin.LocateRegion(table, entry.region ? entry.region->end_key : ""));
+  return Locate(table, entry.region ? entry.region->end_key : "");
 }
 
 Row MetaScanner::RowOf(const std::string& table, const Entry& entry) const {
@@ -183,11 +194,15 @@ Row MetaScanner::RowOf(const std::string& table, const Entry& entry) const {
     return row;
   }
   add("info", "regioninfo", wire::WithMagic(wire::EncodeRegion(*entry.region)));
-  add("info", "seqnumDuringOpen", Bytes::FromLong(start_code));
-  add("info", "server", fmt::format("{}:{}", server.host_name(), server.port()));
-  add("info", "serverstartcode", Bytes::FromLong(start_code));
-  add("info", "sn", fmt::format("{},{},{}", server.host_name(), server.port(), start_code));
-  add("info", "state", enabled ? "OPEN" : "CLOSED");
+  const int replicas = ReplicasOf(cluster_->admin.DescribeTable(table));
+  const auto add_each = [&](const std::string& name, const std::string& value) {
+    for (int i = 0; i < replicas; ++i) add("info", name + wire::ReplicaSuffix(i), value);
+  };
+  add_each("seqnumDuringOpen", Bytes::FromLong(start_code));
+  add_each("server", fmt::format("{}:{}", server.host_name(), server.port()));
+  add_each("serverstartcode", Bytes::FromLong(start_code));
+  add_each("sn", fmt::format("{},{},{}", server.host_name(), server.port(), start_code));
+  add_each("state", enabled ? "OPEN" : "CLOSED");
   return row;
 }
 

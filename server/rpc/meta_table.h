@@ -2,6 +2,7 @@
 //
 // Nothing is stored: its rows are worked out from the catalogue as a scan reaches them. A table has
 // a row under its name, which holds its state, and then a row under the name of each region.
+// A scan that lists a table's regions sees them as they were at one moment, with no gap or overlap.
 #pragma once
 
 #include <functional>
@@ -44,6 +45,7 @@ class MetaScanner {
   };
 
   bool ReadRow(FetchSummary& summary);  // False at the end.
+  [[nodiscard]] Entry Locate(const std::string& table, std::string_view row) const;
   [[nodiscard]] std::optional<Entry> FirstInBounds(const std::string& table) const;
   [[nodiscard]] std::optional<Entry> After(const std::string& table, const Entry& entry) const;
   [[nodiscard]] Row RowOf(const std::string& table, const Entry& entry) const;
@@ -55,6 +57,8 @@ class MetaScanner {
   Scan scan_;  // Its start moves on past each row that is read.
   std::unique_ptr<Filter> filter_;
   std::vector<std::string> tables_;  // Those that are left, the current one last.
+  bool lists_regions_;               // Rather than looking for one.
+  std::vector<RegionInfo> regions_;  // If so, those of the current table.
   Row row_;
   std::span<const Cell> unsent_;  // The end of `row_`.
 };

@@ -132,6 +132,7 @@ class MultiCall {
     const Row row = Read(cluster_, *region_, get);
     EncodeFound(message, row, call_.client.codec, call_.reply_cells,
                 *pending.entry->mutable_result());
+    if (region_->replica > 0) pending.entry->mutable_result()->set_stale(true);
     if (message.existence_only()) return;
     for (const Cell& cell : row) read_bytes_ += cell.serialized_bytes();
   }

@@ -1,4 +1,7 @@
 // server/rpc/regions.h: the regions that are being served, by the names that clients send.
+//
+// Regions split by themselves, and other protocols change tables too. So nobody tells this cache of
+// a change: an entry is good for one version of the catalogue, and is then looked up again.
 #pragma once
 
 #include <atomic>
@@ -15,16 +18,29 @@
 
 namespace hblite::server::rpc {
 
+// REGION_REPLICATION. With one server, each replica but the first is another name for the region:
+// it takes no writes, and marks its answers as possibly stale, though they never are.
+int ReplicasOf(const TableDescriptor& table);
+
+struct Replica {
+  RegionInfo info;
+  int index = 0;
+};
+
 struct Region {
   RegionInfo info;
   std::string name;
   Table table;
   Durability durability = Durability::kUseDefault;  // The table's.
+  int replica = 0;
   mutable std::atomic<std::uint64_t> reads = 0;
   mutable std::atomic<std::uint64_t> writes = 0;
-  mutable std::atomic<int> major_compactions = 0;  // Those that clients asked for, now running.
+  mutable std::atomic<int> major_compactions = 0;  // Those that clients asked for, not yet done.
 
   [[nodiscard]] bool is_meta() const { return info.table == wire::kMetaTable; }
+
+  // Whether it has memstores and files of its own to flush and compact.
+  [[nodiscard]] bool has_stores() const { return replica == 0 && !is_meta(); }
 
   // Throws kWrongRegion.
   void CheckContains(std::string_view row) const;
@@ -41,18 +57,28 @@ class Regions {
   // Takes a name or an encoded name. Throws kNotServingRegion, also if the table is disabled.
   std::shared_ptr<const Region> Find(const std::string& name);
 
-  // As Find, but whatever the table's state.
+  // As Find, but whatever the table's state. The second throws UnknownRegionException, as the
+  // master does.
   [[nodiscard]] std::optional<RegionInfo> Resolve(const std::string& name) const;
+  [[nodiscard]] Replica Locate(const std::string& name) const;
 
-  // To be called after any change to a table, and before its reply.
-  void Forget(std::string_view table);
+  // Lets go of the regions that are gone. For one thread at a time.
+  void Expire();
 
  private:
-  const Cluster& cluster_;
+  struct Entry {
+    std::shared_ptr<const Region> region;
+    std::uint64_t catalog_version = 0;
+  };
 
-  std::mutex mutex_;  // Guards all below.
-  std::unordered_map<std::string, std::shared_ptr<const Region>> known_;
-  std::uint64_t changes_ = 0;  // Tells a lookup that Forget has overtaken it.
+  [[nodiscard]] std::optional<Replica> ResolveReplica(const std::string& name) const;
+  [[nodiscard]] std::optional<Replica> ResolveEncoded(const std::string& name) const;
+
+  const Cluster& cluster_;
+  std::uint64_t expired_version_ = 0;
+
+  std::mutex mutex_;
+  std::unordered_map<std::string, Entry> known_;
 };
 
 }  // namespace hblite::server::rpc

@@ -57,6 +57,7 @@ void EncodeFound(const pb::Get& message, const Row& row, wire::CellCodec codec, 
 Mutation AdmitMutation(const Region& region, const pb::MutationProto& message,
                        wire::CellBlockReader cells) {
   if (region.is_meta()) throw Error(ErrorCode::kUnsupported, "hbase:meta cannot be written to");
+  if (region.replica > 0) throw Error(ErrorCode::kDoNotRetry, "A region's replica is read only");
   Mutation mutation = wire::DecodeMutation(message, cells);
   region.CheckContains(mutation.row());
   ++region.writes;

@@ -18,6 +18,7 @@ void RowService::Get(const pb::GetRequest& request, pb::GetResponse& response, C
   EncodeFound(request.get(), Read(cluster_, *region, AdmitGet(*region, request.get())),
               call.client.reads_get_blocks ? call.client.codec : wire::CellCodec::kNone,
               call.reply_cells, *response.mutable_result());
+  if (region->replica > 0) response.mutable_result()->set_stale(true);
 }
 
 void RowService::Mutate(const pb::MutateRequest& request, pb::MutateResponse& response,

@@ -50,6 +50,11 @@ void MarkLastResult(bool partial, pb::ScanResponse& response) {
   }
 }
 
+void MarkStale(pb::ScanResponse& response) {
+  response.set_stale(true);
+  for (pb::Result& result : *response.mutable_results()) result.set_stale(true);
+}
+
 // Java's async ResultScanner hangs for ever if it resumes at a region's edge, has the reply that
 // opens the next region before it begins to wait for it, and is filled by that reply. HBase is
 // seldom fast enough for this, and we often are. So such a reply is only a heartbeat, and its rows
@@ -210,6 +215,7 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
   MarkLastResult(summary.ends_mid_row, response);
   scanner.region->reads += response.results_size() + response.cells_per_result_size();
 
+  if (scanner.region->replica > 0) MarkStale(response);
   response.set_more_results(!summary.scan_done);
   response.set_more_results_in_region(summary.more_in_region);
   if (summary.heartbeat) {

@@ -7,6 +7,8 @@
 #include "server/rpc/listing_service.h"
 #include "server/rpc/row_service.h"
 #include "server/rpc/scan_service.h"
+#include "server/rpc/slow_log.h"
+#include "server/rpc/snapshot_service.h"
 
 namespace hblite::server::rpc {
 
@@ -18,15 +20,19 @@ class Services {
         rows_(cluster, regions_, nonces_, table_["ClientService"]),
         scans_(cluster, regions_, table_["ClientService"]),
         admin_(cluster, regions_, table_["AdminService"]),
-        ddl_(cluster, regions_, nonces_, table_["MasterService"]),
+        procedures_(cluster, nonces_, table_["MasterService"]),
+        ddl_(cluster, regions_, procedures_, table_["MasterService"], table_["AdminService"]),
+        snapshots_(cluster, procedures_, table_["MasterService"]),
         listings_(cluster, table_["MasterService"]),
-        cluster_(cluster, regions_, table_["ClientMetaService"], table_["MasterService"]) {}
+        cluster_(cluster, regions_, table_["ClientMetaService"], table_["MasterService"]),
+        slow_log_(cluster, table_["ClientService"], table_["AdminService"]) {}
 
   [[nodiscard]] const ServiceTable& methods() const { return table_; }
   [[nodiscard]] Regions& regions() { return regions_; }
 
   // Lets go of what has had its time.
   void Expire() {
+    regions_.Expire();
     scans_.Expire();
     nonces_.Expire();
     admin_.CollectCompactions();
@@ -39,9 +45,12 @@ class Services {
   RowService rows_;
   ScanService scans_;
   AdminService admin_;
+  Procedures procedures_;
   DdlService ddl_;
+  SnapshotService snapshots_;
   ListingService listings_;
   ClusterService cluster_;
+  SlowLog slow_log_;
 };
 
 }  // namespace hblite::server::rpc

@@ -136,7 +136,6 @@ void AdminCalls::Change(const std::string& name,
   }
   net::WillWait();
   change(table);
-  regions_.Forget(table);
 }
 
 void AdminCalls::Create(const std::string& table,

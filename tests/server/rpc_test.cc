@@ -6,6 +6,7 @@
 
 #include "hblite/bytes.h"
 #include "server/rpc/meta_table.h"
+#include "server/rpc/regions.h"
 #include "tests/server/client.h"
 #include "wire/proto/master.pb.h"
 #include "wire/schema_codec.h"
@@ -85,6 +86,45 @@ TEST(CallTest, ARegionServesOnlyItsOwnRowsUnderItsExactName) {
   EXPECT_THAT(client.Call("Get", get).failure, HasSubstr("NotServingRegionException"));
   get.mutable_region()->set_value(wire::EncodedRegionName(served.store.admin().GetRegions("t")[1]));
   EXPECT_EQ(client.Call("Get", get).failure, "");
+}
+
+// As when a region splits by itself, or another protocol changes the table.
+TEST(RegionsTest, FollowChangesThatNoCallMadeAndLetGoOfWhatIsGone) {
+  const Served served;
+  const Admin admin = served.store.admin();
+  const server::Cluster cluster{served.store, admin, {}, served.clock, {}};
+  server::rpc::Regions regions(cluster);
+  const std::string parent = served.Region(0).value();
+  const std::string other = served.Region(1).value();
+  const std::weak_ptr<const server::rpc::Region> cached = regions.Find(parent);
+  ++regions.Find(other)->reads;
+
+  admin.Split("t", "c");
+  EXPECT_THROW(regions.Find(parent), Error);
+  regions.Expire();
+  EXPECT_TRUE(cached.expired());
+  EXPECT_EQ(regions.Find(other)->reads, 1);
+
+  admin.ModifyTable({.name = "t", .families = {{.name = "f"}}, .durability = Durability::kSkipWal});
+  EXPECT_EQ(regions.Find(other)->durability, Durability::kSkipWal);
+  admin.DisableTable("t");
+  EXPECT_THROW(regions.Find(other), Error);
+}
+
+TEST(MetaTest, AListingHasNoGapOrOverlapThoughRegionsChange) {
+  const Served served;
+  const Admin admin = served.store.admin();
+  const server::Cluster cluster{served.store, admin, {}, served.clock, {}};
+  admin.Split("t", "c");
+  const std::vector<RegionInfo> before = admin.GetRegions("t");
+  server::rpc::MetaScanner scanner(cluster, Scan().WithStartRow("t,,").WithStopRow("t ,,"));
+  std::vector<std::string> rows;
+  const auto keep = [&](const Row& row) { rows.emplace_back(row.key()); };
+  scanner.Fetch({.results = 2}, keep);
+  admin.MergeRegions("t", {before[0].id, before[1].id, before[2].id});
+  scanner.Fetch({}, keep);
+  EXPECT_THAT(rows, testing::ElementsAre(wire::RegionName(before[0]), wire::RegionName(before[1]),
+                                         wire::RegionName(before[2])));
 }
 
 TEST(CallTest, StoreFilesAreListedByFamily) {

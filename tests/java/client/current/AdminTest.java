@@ -6,6 +6,7 @@ import static hblite.client.Served.rows;
 import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
+import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 import static org.junit.Assume.assumeFalse;
 
@@ -13,6 +14,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.ClusterMetrics;
 import org.apache.hadoop.hbase.CompareOperator;
@@ -22,6 +25,7 @@ import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.NamespaceExistException;
 import org.apache.hadoop.hbase.NamespaceNotFoundException;
 import org.apache.hadoop.hbase.RegionMetrics;
+import org.apache.hadoop.hbase.ServerName;
 import org.apache.hadoop.hbase.TableExistsException;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.TableNotDisabledException;
@@ -30,12 +34,17 @@ import org.apache.hadoop.hbase.TableNotFoundException;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.CompactionState;
+import org.apache.hadoop.hbase.client.Consistency;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.LogEntry;
+import org.apache.hadoop.hbase.client.OnlineLogRecord;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.RegionLocator;
+import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.ServerType;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
@@ -203,6 +212,65 @@ public class AdminTest extends Fixture {
         admin.getRegions(metrics.getServersName().get(0)).containsAll(admin.getRegions(name)));
     assertTrue(admin.balancerSwitch(false, true));
     assertFalse(admin.isBalancerEnabled());
+  }
+
+  @Test
+  public void aReplicaAnswersAsStaleAndGoesWithItsSetting() throws IOException {
+    table.put(put("a", "1"));
+    TableDescriptorBuilder replicated = TableDescriptorBuilder.newBuilder(admin.getDescriptor(name));
+    admin.modifyTable(replicated.setRegionReplication(3).build());
+    assertEquals(
+        List.of(0, 1, 2, 0, 1, 2),
+        admin.getRegions(name).stream().map(RegionInfo::getReplicaId).toList());
+    connection.clearRegionLocationCache();
+    Get get = new Get(bytes("a")).setConsistency(Consistency.TIMELINE).setReplicaId(2);
+    Scan scan = new Scan().setConsistency(Consistency.TIMELINE).setReplicaId(1);
+    for (Result result :
+        List.of(table.get(get), table.get(List.of(get, get))[1], table.getScanner(scan).next())) {
+      assertTrue(result.isStale());
+      assertArrayEquals(bytes("1"), result.value());
+    }
+    assertFalse(table.get(new Get(bytes("a"))).isStale());
+
+    admin.modifyTable(replicated.setRegionReplication(1).build());
+    assertEquals(2, admin.getRegions(name).size());
+    assertThrows(IOException.class, () -> table.get(get));
+  }
+
+  @Test
+  public void theLogOfLargeCalls() throws Exception {
+    assumeFalse(Served.JUDGING); // HBase adds to it later, on another thread.
+    Set<ServerName> servers = Set.copyOf(admin.getRegionServers());
+    table.put(List.of(put("a", "1"), put("x", "v".repeat(LARGE_REPLY_BYTES))));
+    table.get(new Get(bytes("a")));
+    table.get(new Get(bytes("x")));
+    List<LogEntry> entries = entries(servers, "LARGE_LOG", Map.of("tableName", name.toString()));
+    assertEquals(1, entries.size());
+    OnlineLogRecord call = (OnlineLogRecord) entries.get(0);
+    assertEquals("Get", call.getMethodName());
+    assertEquals(admin.getRegions(name).get(1).getRegionNameAsString(), call.getRegionName());
+    assertTrue(call.getResponseSize() > LARGE_REPLY_BYTES);
+    assertEquals(List.of(), entries(servers, "LARGE_LOG", Map.of("tableName", "another")));
+    assertEquals(List.of(), entries(servers, "SLOW_LOG", Map.of()));
+    assertEquals(List.of(true), admin.clearSlowLogResponses(servers));
+    assertEquals(List.of(), entries(servers, "LARGE_LOG", Map.of()));
+  }
+
+  private static List<LogEntry> entries(
+      Set<ServerName> servers, String log, Map<String, Object> filter) throws IOException {
+    return admin.getLogEntries(servers, log, ServerType.REGION_SERVER, 10, filter);
+  }
+
+  @Test
+  public void theCompactionSwitch() throws IOException {
+    assumeFalse(Served.JUDGING);
+    table.delete(new Delete(bytes("a")));
+    admin.flush(name);
+    for (boolean on : new boolean[] {false, true}) {
+      assertEquals(List.of(!on), List.copyOf(admin.compactionSwitch(on, List.of()).values()));
+      admin.majorCompact(name);
+      assertEquals(on ? List.of() : List.of("a"), rows(table.getScanner(new Scan().setRaw(true))));
+    }
   }
 
   /** Its order is not that of bytes: "a" sorts before "a\0", but "a," does not before "a\0,". */

@@ -36,6 +36,10 @@ import org.junit.Test;
 
 /** What wire/ says of HBase's messages and exceptions is what HBase's jars say. */
 public class DescriptorsTest {
+  /** These are not in 2.6's jars. AdministrationTest sends them with the 1.4 client. */
+  private static final Set<String> OF_VERSION_1 =
+      Set.of(".hbase.pb.SplitRegionRequest", ".hbase.pb.DispatchMergingRegionsRequest");
+
   /** Messages, enums and methods by their full names. */
   private static final class Schema {
     final Map<String, DescriptorProto> messages = new HashMap<>();
@@ -94,6 +98,7 @@ public class DescriptorsTest {
           compareMessages(name, name, false);
         }
       }
+      reached.addAll(OF_VERSION_1);
       ours.messages.keySet().forEach(name -> expect(reached.contains(name), name + " is unknown"));
     }
 

@@ -22,6 +22,7 @@ import org.junit.rules.TestName;
 public abstract class Fixture {
   static final byte[] F = bytes("f");
   static final byte[] Q = bytes("q");
+  static final int LARGE_REPLY_BYTES = 500_000;
 
   static Server server;
   static Connection connection;
@@ -35,7 +36,9 @@ public abstract class Fixture {
   public static void start() throws IOException {
     server = Served.start(Map.of("hbase.server.scanner.max.result.size", "1000000",
         "hbase.ipc.max.request.size", "4000000", "hbase.coprocessor.region.classes",
-        "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint"));
+        "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint",
+        "hbase.regionserver.slowlog.buffer.enabled", "true",
+        "hbase.ipc.warn.response.size", "" + LARGE_REPLY_BYTES));
     connection = connect(Map.of());
     admin = connection.getAdmin();
   }

@@ -40,4 +40,32 @@ final class Release {
       RowMutations group) throws IOException {
     return table.checkAndMutate(group.getRow(), family, qualifier, CompareOp.EQUAL, value, group);
   }
+
+  static void addFamily(Admin admin, TableName name, byte[] family) throws IOException {
+    admin.addColumn(name, new HColumnDescriptor(family));
+  }
+
+  static void deleteFamily(Admin admin, TableName name, byte[] family) throws IOException {
+    admin.deleteColumn(name, family);
+  }
+
+  static boolean splitSwitch(Admin admin, boolean on) throws IOException {
+    return admin.setSplitOrMergeEnabled(on, true, Admin.MasterSwitchType.SPLIT)[0];
+  }
+
+  /** Merges the region of that index with the next. */
+  static void mergeAt(Admin admin, TableName name, int index) throws IOException {
+    var regions = admin.getTableRegions(name);
+    admin.mergeRegions(
+        regions.get(index).getEncodedNameAsBytes(),
+        regions.get(index + 1).getEncodedNameAsBytes(),
+        false);
+  }
+
+  static long regionsInMetrics(Admin admin, TableName name) throws IOException {
+    var status = admin.getClusterStatus();
+    return status.getLoad(status.getMaster()).getRegionsLoad().values().stream()
+        .filter(region -> region.getNameAsString().startsWith(name + ","))
+        .count();
+  }
 }

@@ -47,4 +47,30 @@ final class Release {
         .ifEquals(value)
         .thenMutate(group);
   }
+
+  static void addFamily(Admin admin, TableName name, byte[] family) throws IOException {
+    admin.addColumnFamily(name, ColumnFamilyDescriptorBuilder.of(family));
+  }
+
+  static void deleteFamily(Admin admin, TableName name, byte[] family) throws IOException {
+    admin.deleteColumnFamily(name, family);
+  }
+
+  static boolean splitSwitch(Admin admin, boolean on) throws IOException {
+    return admin.splitSwitch(on, true);
+  }
+
+  /** Merges the region of that index with the next. */
+  static void mergeAt(Admin admin, TableName name, int index) throws Exception {
+    var regions = admin.getRegions(name);
+    byte[][] pair = {regions.get(index).getRegionName(), regions.get(index + 1).getRegionName()};
+    admin.mergeRegionsAsync(pair, false).get();
+  }
+
+  static long regionsInMetrics(Admin admin, TableName name) throws IOException {
+    return admin.getClusterMetrics().getLiveServerMetrics().values().stream()
+        .flatMap(server -> server.getRegionMetrics().values().stream())
+        .filter(region -> region.getNameAsString().startsWith(name + ","))
+        .count();
+  }
 }
