@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "cli/backup.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
 #include "hblite/error.h"
@@ -74,6 +75,16 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
   });
 }
 
+void AddBackup(CLI::App& app, int& status) {
+  CLI::App* backup = app.add_subcommand("backup", "Copy a store to a folder that opens as it is");
+  const CLI::Option* store = backup->add_option("STORE", "The store's folder")->required();
+  const CLI::Option* copy = backup->add_option("DIR", "A missing or empty folder")->required();
+  backup->callback([store, copy, &status] {
+    RunBackup(store->as<std::string>(), copy->as<std::string>());
+    status = 0;
+  });
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("An embedded column-family store that behaves like Apache HBase", "hblite");
   app.set_version_flag("--version", "hblite " HBLITE_VERSION);
@@ -84,6 +95,7 @@ int Main(int argc, char** argv) {
   AddShell(app, shell, status);
   ServeOptions serve;
   AddServe(app, serve, status);
+  AddBackup(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -28,10 +28,13 @@ struct Session {
 struct Command {
   std::string_view name;
   void (*run)(Session&, Arguments&);
-  std::string_view help;  // Its first line is the summary.
+  std::string_view help;    // Its first line is the summary.
+  bool names_table = true;  // Its first argument is the table that an error would be about.
 };
 
 std::span<const Command> AdminCommands();
 std::span<const Command> DataCommands();
+std::span<const Command> RegionCommands();
+std::span<const Command> SnapshotCommands();
 
 }  // namespace hblite::shell

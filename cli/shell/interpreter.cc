@@ -23,8 +23,8 @@ constexpr auto kOwnCommands = std::to_array<Command>({
     {"exit", Exit, "Close the store and leave, with status 0 or the one given.\n  exit\n  exit 3"},
 });
 
-std::array<std::span<const Command>, 3> CommandGroups() {
-  return {AdminCommands(), DataCommands(), kOwnCommands};
+std::array<std::span<const Command>, 5> CommandGroups() {
+  return {AdminCommands(), DataCommands(), RegionCommands(), SnapshotCommands(), kOwnCommands};
 }
 
 const Command& Find(std::string_view name) {
@@ -48,7 +48,7 @@ void Help(Session& session, Arguments& arguments) {
   for (const std::span<const Command> group : CommandGroups()) {
     for (const Command& command : group) {
       const std::string_view summary = command.help.substr(0, command.help.find('\n'));
-      session.out.Line(fmt::format("{:<17} {}", command.name, summary));
+      session.out.Line(fmt::format("{:<20} {}", command.name, summary));
     }
   }
   session.out.Line(R"(Quote names, and use double quotes for binary bytes: "key\x00\xFF".)");
@@ -86,7 +86,7 @@ void Run(const Statement& statement, Session& session) {
     Arguments arguments(statement);
     command.run(session, arguments);
   } catch (const Error& error) {
-    if (statement.arguments.empty()) throw;
+    if (statement.arguments.empty() || !command.names_table) throw;
     throw Error(error.code(), Reworded(error, statement.arguments[0].text, session));
   }
   if (command.run != Help && command.run != Exit) {

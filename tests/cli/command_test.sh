@@ -74,6 +74,24 @@ test_restart() {
   expect 0 'Created table t' "$hblite" shell --memory --memory-budget 8MiB setup.rb
 }
 
+test_backup() {
+  expect 0 '' "$hblite" shell original <<<"$unlogged; put 't', 'r', 'f:q', 'kept'; snapshot 't', 's'"
+  expect 0 '' "$hblite" backup original copy
+  expect 1 'copy' "$hblite" backup original copy
+  expect 2 'DIR is required' "$hblite" backup original
+  expect 1 'There is no store in typo' "$hblite" backup typo unwanted
+  start "$hblite" shell original
+  send "deleteall 't', 'r'\n"
+  await Took
+  expect 1 '--backup-dir' "$hblite" backup original unwanted
+  send 'exit\n'
+  finish 0
+  expect 1 '' test -e typo -o -e unwanted
+  rm -r original
+  expect 0 'value=kept' "$hblite" shell copy <<<"scan 't'"
+  expect 0 'value=kept' "$hblite" shell copy <<<"clone_snapshot 's', 'u'; scan 'u'"
+}
+
 test_script_stops_at_its_first_error() {
   expect 1 'ERROR: stdin:4: Unknown table u!' "$hblite" shell stops <<<"$unlogged
 put 't', 'before', 'f:q', 'v'

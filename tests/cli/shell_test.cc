@@ -91,6 +91,50 @@ TEST(Shell, SplitsRegions) {
   std::remove(file.c_str());
 }
 
+// The names in the first column of what list_regions prints.
+std::vector<std::string> RegionNames(TestShell& shell) {
+  std::istringstream lines(shell.Run("list_regions 't'"));
+  std::vector<std::string> names;
+  for (std::string word; lines >> word;) {
+    if (word.starts_with("t,")) names.push_back(word);
+  }
+  return names;
+}
+
+TEST(Shell, SplitsAndMergesRegionsByTheNamesThatItLists) {
+  using Keys = std::vector<std::string>;
+  TestShell shell;
+  shell.Run(R"(create 't', {NAME => 'f', BLOCKSIZE => 1024}, SPLITS => ["m\xFF"])");
+  for (int row = 1000; row < 2000; ++row) {
+    shell.db.table("t").Put(Put(std::to_string(row)).Add("f", "q", std::string(100, 'v')));
+  }
+  EXPECT_EQ(shell.Run("split 't'; split '" + RegionNames(shell)[1] + "', 'x'"), "");
+  const Keys starts = StartKeys(shell, "t");
+  ASSERT_EQ(starts.size(), 4);
+  EXPECT_TRUE(starts[1] > "1400" && starts[1] < "1600") << starts[1];
+  EXPECT_EQ(starts[3], "x");
+
+  const Keys names = RegionNames(shell);
+  const auto encoded = [&](int i) { return "'" + names[i].substr(names[i].size() - 33, 32) + "'"; };
+  const std::string merge = "merge_region " + encoded(0) + "," + encoded(2) + "," + encoded(1);
+  EXPECT_TRUE(shell.Run(merge).starts_with("ERROR"));
+  EXPECT_EQ(shell.Run(merge + ", true"), "");
+  EXPECT_EQ(StartKeys(shell, "t"), (Keys{"", "x"}));
+  EXPECT_TRUE(shell.Run(merge).starts_with("ERROR: script:1: Unknown region"));
+}
+
+TEST(Shell, ListsSnapshots) {
+  setenv("TZ", "JST-9", 1);
+  tzset();
+  TestShell shell;
+  shell.Run("create 't', 'f'; snapshot 't', 'a'; snapshot 't', 'ab', TTL => 60; snapshot 't', 'b'");
+  EXPECT_EQ(shell.Run("list_snapshots 'a.?'"),
+            "SNAPSHOT  TABLE + CREATION TIME + TTL(Sec)\n"
+            " a t (2023-11-15 07:13:20 +0900) FOREVER\n"
+            " ab t (2023-11-15 07:13:20 +0900) 60\n"
+            "2 row(s)\n");
+}
+
 TEST(Shell, CreateReadsWhatDescribePrints) {
   TestShell shell;
   shell.Run(
@@ -216,6 +260,8 @@ TEST(Shell, MutatedStatementsRunOrFailCleanly) {
       R"x(scan 't', {FILTER => "PrefixFilter('r')", LIMIT => -1, REVERSED => true, BATCH => 1})x",
       "deleteall 't', {ROWPREFIXFILTER => 'r', CACHE => 2}, nil, 5; delete 't', 'r', 'f'",
       "incr 't', 'r', 'f:n', -3; count 't', 1; list 't.*'; describe 't'; help 'put'",
+      "snapshot 't', 's', {TTL => 9}; clone_snapshot 's', 'c'; list_snapshots; delete_snapshot 's'",
+      "split 't', 'm'; list_regions 't'; merge_region ['t,,1', 'a'], true",
   };
   std::mt19937 random(3);
   int failed = 0;
