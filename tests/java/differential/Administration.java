@@ -17,12 +17,15 @@ final class Administration {
   static final int LARGE_FILE_BYTES = 100_000;
 
   private static final String COMPACTION_MIN = "hbase.hstore.compaction.min";
+  private static final int JANITOR_TRIES = 200;
 
   private final Admin admin;
+  private final Reshaping reshaping;
   private boolean compactsAfterFlush;
 
-  Administration(Admin admin) {
+  Administration(Admin admin, Reshaping reshaping) {
     this.admin = admin;
+    this.reshaping = reshaping;
   }
 
   /** The steps that answer. */
@@ -35,14 +38,11 @@ final class Administration {
           admin.getRegions(table).stream()
               .map(region -> "[" + Bytes.toStringBinary(region.getStartKey()) + "]")
               .collect(Collectors.joining());
-      default -> {
-        change(table, t);
-        yield "ok";
-      }
+      default -> change(table, t);
     };
   }
 
-  private void change(TableName table, Term t) throws IOException {
+  private String change(TableName table, Term t) throws IOException {
     switch (t.name()) {
       case "create" -> create(table, t);
       case "modify" -> admin.modifyTable(table(table, t));
@@ -66,8 +66,36 @@ final class Administration {
         }
         awaitCompactions(table);
       }
-      default -> throw new Term.Malformed(t);
+      case "rewrite" -> rewrite(table);
+      default -> {
+        return reshaping.run(table, t);
+      }
     }
+    return "ok";
+  }
+
+  /**
+   * For a table that has compactions off: gives each region files of its own, without which HBase
+   * will not split or merge it. HBase may also compact by itself once it is allowed to. A second
+   * compaction can drop markers that the first kept, so both servers get two.
+   */
+  private void rewrite(TableName table) throws IOException {
+    allowCompactions(table, true);
+    awaitCompactions(table);
+    for (int i = 0; i < 2; i++) {
+      admin.majorCompact(table);
+      awaitCompactions(table);
+    }
+    allowCompactions(table, false);
+    // The janitor lets go of the parents. It does not say when it has, nor run twice at once.
+    for (int i = 0; i < JANITOR_TRIES && admin.runCatalogJanitor() != 0; i++) {
+      pause();
+    }
+  }
+
+  private void allowCompactions(TableName table, boolean allowed) throws IOException {
+    TableDescriptorBuilder changed = TableDescriptorBuilder.newBuilder(admin.getDescriptor(table));
+    admin.modifyTable(changed.setCompactionEnabled(allowed).build());
   }
 
   private void create(TableName table, Term t) throws IOException {
@@ -123,8 +151,12 @@ final class Administration {
   /** Asks for two quiet answers running, as HBase counts a compaction just after choosing it. */
   private void awaitCompactions(TableName table) throws IOException {
     for (int quiet = 0; quiet < 2; ) {
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(15));
+      pause();
       quiet = admin.getCompactionState(table) == CompactionState.NONE ? quiet + 1 : 0;
     }
+  }
+
+  private static void pause() {
+    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(15));
   }
 }

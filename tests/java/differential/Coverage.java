@@ -10,27 +10,38 @@ import java.util.stream.Stream;
 
 /** Counts what the random scripts did, as two servers that only ever said "nothing" would agree. */
 final class Coverage {
+  private static final Set<String> PLAIN =
+      Set.of(
+          "MIN_VERSIONS",
+          "TTL",
+          "KEEP_DELETED_CELLS",
+          "NEW_VERSION_BEHAVIOR",
+          "split",
+          "minor-compactions",
+          "major-compact",
+          "spelled");
+  private static final Set<String> RESHAPING =
+      Set.of("split-at", "merge", "modify-family", "skip-flush", "clone", "restore");
+
   private final Map<String, Integer> steps = new TreeMap<>();
   private final Map<String, Integer> accepted = new TreeMap<>();
   private final Map<String, Integer> rejected = new TreeMap<>();
-  private final Set<String> untried =
-      new TreeSet<>(
-          Set.of(
-              "MIN_VERSIONS",
-              "TTL",
-              "KEEP_DELETED_CELLS",
-              "NEW_VERSION_BEHAVIOR",
-              "split",
-              "minor-compactions",
-              "major-compact",
-              "spelled"));
+  private final Set<String> wanted = new TreeSet<>();
+  private final Set<String> tried = new TreeSet<>();
+  private final List<String> refusedChanges = new ArrayList<>();
   private int operations;
   private int failures;
   private int reads;
   private int readsWithCells;
 
-  synchronized void add(List<Term> script, List<Answer> answers) {
-    untried.removeIf(name -> script.stream().anyMatch(step -> step.contains(name)));
+  synchronized void add(Trial trial) {
+    List<Term> script = trial.script();
+    List<Answer> answers = trial.hbase();
+    wanted.addAll(script.get(0).has("COMPACTION_ENABLED") ? RESHAPING : PLAIN);
+    Stream.concat(PLAIN.stream(), RESHAPING.stream())
+        .filter(name -> script.stream().anyMatch(step -> step.contains(name)))
+        .forEach(tried::add);
+    trial.refusedChanges().forEach(step -> refusedChanges.add("Refused: " + trial.describe(step)));
     for (int i = 0; i < script.size(); i++) {
       Term step = script.get(i);
       Answer answer = answers.get(i);
@@ -67,8 +78,10 @@ final class Coverage {
   }
 
   synchronized List<String> gaps() {
-    List<String> gaps = new ArrayList<>();
-    untried.forEach(name -> gaps.add("No script used " + name));
+    List<String> gaps = new ArrayList<>(refusedChanges);
+    wanted.stream()
+        .filter(name -> !tried.contains(name))
+        .forEach(name -> gaps.add("No script used " + name));
     if (readsWithCells * 2 < reads) {
       gaps.add("Fewer than half of the reads returned cells");
     }

@@ -29,6 +29,9 @@ public final class Differential {
   private static final int SHOWN_PER_SEED = Integer.getInteger("shown", 1);
   private static final int SHRINK_SECONDS = Integer.getInteger("shrink.seconds", 60);
 
+  private static final String[] ON_ROWS = {
+    "get", "scan", "put", "delete", "delete-row", "increment", "append"
+  };
   private static final boolean STOPS_EARLY = Boolean.getBoolean("stop.early");
 
   private final Judge judge;
@@ -101,7 +104,7 @@ public final class Differential {
     }
     seeds.incrementAndGet();
     Trial trial = trial(RandomScript.of(seed));
-    coverage.add(trial.script(), trial.hbase());
+    coverage.add(trial);
     trial
         .differences()
         .forEach(
@@ -121,14 +124,17 @@ public final class Differential {
         report.append(Term.print(script.subList(0, script.size() - 1)));
         report.append(trial(script).describe(script.size() - 1));
       } else {
-        report.append(script.get(0)).append("\n# ...\n").append(trial.describe(step));
+        report.append(Term.print(script.stream().filter(t -> !t.contains(ON_ROWS)).toList()));
+        report.append("# Reads and writes are left out.\n").append(trial.describe(step));
       }
     }
     return report.toString();
   }
 
   private boolean differsAtEnd(List<Term> script) {
-    return trial(script).unexcused().anyMatch(step -> step == script.size() - 1);
+    Trial trial = trial(script);
+    return trial.refusedChanges().findAny().isEmpty()
+        && trial.unexcused().anyMatch(step -> step == script.size() - 1);
   }
 
   /** A file notes both answers after each step on which they are meant to differ. */

@@ -167,7 +167,7 @@ enum Fault {
         .anyMatch(t -> keepsHistory(table, t.text(0)));
   }
 
-  private static boolean keepsHistory(Term table, String name) {
+  static boolean keepsHistory(Term table, String name) {
     return table.any("family", f -> f.text(0).equals(name) && keepsHistory(f));
   }
 

@@ -49,6 +49,7 @@ final class Judge implements AutoCloseable {
           Administration.class,
           Filters.class,
           Requests.class,
+          Reshaping.class,
           Session.class,
           Timestamps.class);
 

@@ -59,6 +59,13 @@ public final class LeakGuard implements RegionCoprocessor, RegionObserver {
     closeAll();
   }
 
+  /** The flush of a region that closes does not pass through preFlush. */
+  @Override
+  public void preClose(ObserverContext<RegionCoprocessorEnvironment> context, boolean aborting)
+      throws IOException {
+    closeAll();
+  }
+
   private void closeAll() throws IOException {
     for (InternalScanner scanner : open) {
       if (open.remove(scanner)) {

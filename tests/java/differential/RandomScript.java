@@ -10,8 +10,12 @@ import java.util.stream.IntStream;
  * Makes up the life of one table from a seed. Flushes and compactions are what is slow in HBase, so
  * most tables hold many neighbourhoods of rows that share them. Some hold one, whose files then
  * cover narrow ranges of keys and times. Every tenth seed tries the filter language instead.
+ * From {@link #FIRST_RESHAPING_SEED} on, each table also splits, merges, changes its schema and is
+ * cloned and restored.
  */
 final class RandomScript {
+  static final long FIRST_RESHAPING_SEED = 1001;
+
   private final Dice dice;
   private final RandomReads reads;
   private final RandomWrites writes;
@@ -20,6 +24,7 @@ final class RandomScript {
   private final List<Dice.Neighbourhood> neighbourhoods;
   private final boolean minorCompactions;
   private final boolean flushesFamilies;
+  private final boolean reshapes;
 
   private RandomScript(long seed) {
     dice = new Dice(seed);
@@ -27,14 +32,19 @@ final class RandomScript {
     writes = new RandomWrites(dice);
     families = List.of("a", "b", "c").subList(0, dice.between(1, 3));
     dice.useFamilies(families);
-    minorCompactions = dice.percent(25);
+    reshapes = seed >= FIRST_RESHAPING_SEED;
+    minorCompactions = !reshapes && dice.percent(25);
     flushesFamilies = dice.percent(30);
-    int size = dice.percent(20) ? 1 : minorCompactions ? 8 : 30;
+    int size = dice.percent(20) ? 1 : minorCompactions || reshapes ? 8 : 30;
     neighbourhoods = IntStream.range(0, size).mapToObj(dice::neighbourhood).toList();
   }
 
   static List<Term> of(long seed) {
     RandomScript script = new RandomScript(seed);
+    if (script.reshapes) {
+      script.reshape();
+      return script.steps;
+    }
     if (seed % 10 == 0) {
       script.useFilterStrings();
       return script.steps;
@@ -48,6 +58,33 @@ final class RandomScript {
       }
     }
     return script.steps;
+  }
+
+  private void reshape() {
+    create();
+    RandomReshaping changes = new RandomReshaping(dice, steps, this::newSettings);
+    useRows(true);
+    for (int round = 0; round < 10; round++) {
+      if (dice.percent(40)) {
+        steps.add(Term.of("flush", flushesFamilies && dice.percent(30) ? dice.family() : null));
+      }
+      dice.moveTo(dice.pick(neighbourhoods));
+      changes.change();
+      steps.add(Term.of("scan", Term.of("raw"), Term.of("versions", 100)));
+      useRows(false);
+    }
+  }
+
+  /** The rules of Fault look only at the first step, so NEW_VERSION_BEHAVIOR stays as it was. */
+  private Term newSettings(String name) {
+    boolean keepsHistory = Fault.keepsHistory(steps.get(0), name);
+    return RandomWrites.until(
+        () -> family(name),
+        family -> family.has("NEW_VERSION_BEHAVIOR") == keepsHistory && isSafe(family));
+  }
+
+  private boolean isSafe(Term schema) {
+    return !Fault.threatens(schema, reshapes ? Term.of("major-compact") : schema);
   }
 
   /** Keeps to what ShellSession can translate. */
@@ -104,8 +141,9 @@ final class RandomScript {
                     .toList(),
                 Term.of("endpoint"),
                 dice.maybe(75, "DURABILITY", "ASYNC_WAL"),
+                reshapes ? Term.of("COMPACTION_ENABLED", false) : null,
                 minorCompactions ? Term.of("minor-compactions", dice.between(2, 3)) : null);
-    steps.add(RandomWrites.until(table, step -> !Fault.threatens(step, step)));
+    steps.add(RandomWrites.until(table, this::isSafe));
     if (minorCompactions && dice.percent(75)) {
       putInEachFamily("!", Term.of("repeat", "x", Administration.LARGE_FILE_BYTES * 5 / 4));
     }

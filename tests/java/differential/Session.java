@@ -30,13 +30,16 @@ final class Session {
 
   private final Connection connection;
   private final Administration administration;
+  private final Reshaping reshaping;
   private final Timestamps timestamps = new Timestamps();
-  private TableName name = TableName.valueOf("t" + TABLES.incrementAndGet());
+  private final TableName home = TableName.valueOf("t" + TABLES.incrementAndGet());
+  private TableName name = home;
   private String detail;
 
   private Session(Connection connection, Admin admin) {
     this.connection = connection;
-    administration = new Administration(admin);
+    reshaping = new Reshaping(admin, home);
+    administration = new Administration(admin, reshaping);
   }
 
   static Connection connect(Server server) throws IOException {
@@ -52,17 +55,11 @@ final class Session {
   static List<Answer> run(Connection connection, List<Term> script) {
     try (Admin admin = connection.getAdmin()) {
       Session session = new Session(connection, admin);
-      TableName table = session.name;
       List<Answer> answers = new ArrayList<>();
       for (Term step : script) {
         answers.add(session.answer(answers.size(), step));
       }
-      if (admin.tableExists(table)) {
-        if (admin.isTableEnabled(table)) {
-          admin.disableTable(table);
-        }
-        admin.deleteTable(table);
-      }
+      session.reshaping.cleanUp();
       return answers;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -114,6 +111,10 @@ final class Session {
       }
       case "use" -> {
         name = TableName.valueOf(t.bytes(0));
+        yield "ok";
+      }
+      case "use-clone" -> {
+        name = t.text(0).isEmpty() ? home : reshaping.cloneNamed(t.text(0));
         yield "ok";
       }
       default -> administration.run(name, t);

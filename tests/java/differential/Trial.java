@@ -23,6 +23,13 @@ record Trial(List<Term> script, List<Answer> hbase, List<Answer> hblite) {
     return differences().filter(step -> excuse(step).isEmpty());
   }
 
+  /** A random script asks for these only when HBase should agree, or else it shows nothing. */
+  IntStream refusedChanges() {
+    return IntStream.range(0, script.size())
+        .filter(i -> script.get(i).is("split-at", "merge", "rewrite", "snapshot", "clone", "restore"))
+        .filter(i -> hbase.get(i).failed());
+  }
+
   /** The two answers, as the comments that follow a step in a script file. */
   List<String> notes(int step) {
     return List.of(
