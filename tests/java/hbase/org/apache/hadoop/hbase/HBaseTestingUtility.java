@@ -29,6 +29,7 @@ import org.apache.hadoop.hbase.client.TableDescriptor;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.coprocessor.CoprocessorHost;
 import org.apache.hadoop.hbase.regionserver.BloomType;
+import org.apache.hadoop.hbase.regionserver.HRegionServer;
 import org.apache.hadoop.hbase.util.Bytes;
 import org.apache.hadoop.util.ReflectionUtils;
 
@@ -136,6 +137,10 @@ public class HBaseTestingUtility extends HBaseZKTestingUtility {
     return cluster;
   }
 
+  public HRegionServer getRSForFirstRegionInTable(TableName name) throws IOException {
+    return cluster.getRegionServer(0);
+  }
+
   /** Returns whether any had to be started, which is never. */
   public boolean ensureSomeRegionServersAvailable(int count) {
     return false;
@@ -170,6 +175,16 @@ public class HBaseTestingUtility extends HBaseZKTestingUtility {
   public Table createTable(TableDescriptor table, byte[][] splits) throws IOException {
     getAdmin().createTable(table, splits);
     return getConnection().getTable(table.getTableName());
+  }
+
+  public Table createTable(TableDescriptor table, byte[][] families, Configuration unused)
+      throws IOException {
+    TableDescriptorBuilder whole = TableDescriptorBuilder.newBuilder(table);
+    for (byte[] family : families) {
+      whole.setColumnFamily(
+          ColumnFamilyDescriptorBuilder.newBuilder(family).setBloomFilterType(BloomType.NONE).build());
+    }
+    return createTable(whole.build(), null);
   }
 
   public Table createTable(TableName name, String[] families) throws IOException {
@@ -255,6 +270,12 @@ public class HBaseTestingUtility extends HBaseZKTestingUtility {
     getAdmin().deleteTable(name);
   }
 
+  public void deleteTableIfAny(TableName name) throws IOException {
+    if (getAdmin().tableExists(name)) {
+      deleteTable(name);
+    }
+  }
+
   public Table truncateTable(TableName name) throws IOException {
     disable(name);
     getAdmin().truncateTable(name, false);
@@ -335,6 +356,12 @@ public class HBaseTestingUtility extends HBaseZKTestingUtility {
     return countRows(table, new Scan());
   }
 
+  public int countRows(Table table, byte[]... families) throws IOException {
+    Scan scan = new Scan();
+    Arrays.stream(families).forEach(scan::addFamily);
+    return countRows(table, scan);
+  }
+
   public int countRows(TableName name) throws IOException {
     try (Table table = getConnection().getTable(name)) {
       return countRows(table);
@@ -344,7 +371,15 @@ public class HBaseTestingUtility extends HBaseZKTestingUtility {
   // Waits.
 
   public void waitTableAvailable(TableName name, long timeoutMs) throws IOException {
-    waitFor(timeoutMs, () -> getAdmin().isTableAvailable(name));
+    waitFor(timeoutMs, predicateTableAvailable(name));
+  }
+
+  public Waiter.Predicate<IOException> predicateTableAvailable(TableName name) {
+    return () -> getAdmin().isTableAvailable(name);
+  }
+
+  public void waitUntilNoRegionsInTransition() throws IOException {
+    waitFor(WAIT_MS, () -> getAdmin().getClusterMetrics().getRegionStatesInTransition().isEmpty());
   }
 
   public void waitTableAvailable(byte[] name, long timeoutMs) throws IOException {

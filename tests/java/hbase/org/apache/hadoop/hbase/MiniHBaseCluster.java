@@ -6,10 +6,15 @@ import static org.mockito.Mockito.doReturn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.TableState;
 import org.apache.hadoop.hbase.master.HMaster;
+import org.apache.hadoop.hbase.master.MasterFileSystem;
 import org.apache.hadoop.hbase.master.TableStateManager;
+import org.apache.hadoop.hbase.master.cleaner.HFileCleaner;
 import org.apache.hadoop.hbase.regionserver.HRegion;
 import org.apache.hadoop.hbase.regionserver.HRegionServer;
 import org.apache.hadoop.hbase.util.JVMClusterUtil;
@@ -35,7 +40,7 @@ public class MiniHBaseCluster extends HBaseCluster {
     });
   }
 
-  public HMaster getMaster() {
+  public HMaster getMaster() throws IOException {
     TableStateManager states = facade(TableStateManager.class);
     doAnswer(call -> {
       TableState state = MetaTableAccessor.getTableState(utility.getConnection(), call.getArgument(0));
@@ -43,6 +48,13 @@ public class MiniHBaseCluster extends HBaseCluster {
     }).when(states).isTableState(ArgumentMatchers.any(), ArgumentMatchers.any());
     HMaster master = facade(HMaster.class);
     doReturn(states).when(master).getTableStateManager();
+    // The snapshot tests clear HBase's archive folder, and run its cleaner, to show that no file
+    // in use is lost. hblite has neither: it removes a file as soon as nothing refers to it.
+    MasterFileSystem files = facade(MasterFileSystem.class);
+    doReturn(FileSystem.getLocal(utility.getConfiguration())).when(files).getFileSystem();
+    doReturn(utility.getDataTestDir()).when(files).getRootDir();
+    doReturn(files).when(master).getMasterFileSystem();
+    doReturn(Mockito.mock(HFileCleaner.class)).when(master).getHFileCleaner();
     return master;
   }
 
@@ -50,6 +62,9 @@ public class MiniHBaseCluster extends HBaseCluster {
     List<ServerName> names = List.copyOf(utility.getAdmin().getRegionServers());
     HRegionServer server = facade(HRegionServer.class);
     doReturn(names.get(index)).when(server).getServerName();
+    doAnswer(call -> getRegions(call.getArgument(0)))
+        .when(server)
+        .getRegions(ArgumentMatchers.any(TableName.class));
     return server;
   }
 
@@ -67,9 +82,17 @@ public class MiniHBaseCluster extends HBaseCluster {
     for (RegionInfo info : utility.getAdmin().getRegions(table)) {
       HRegion region = facade(HRegion.class);
       doReturn(info).when(region).getRegionInfo();
+      doAnswer(call -> awaitCompactions(info)).when(region).waitForFlushesAndCompactions();
       regions.add(region);
     }
     return regions;
+  }
+
+  private long awaitCompactions(RegionInfo region) throws IOException {
+    Admin admin = utility.getAdmin();
+    return utility.waitFor(
+        30_000,
+        () -> admin.getCompactionStateForRegion(region.getRegionName()) == CompactionState.NONE);
   }
 
   public void flushcache() throws IOException {
