@@ -1,0 +1,7 @@
+// Debian ships fmt's compiled part only as a shared library, and its source in this header.
+#include <fmt/format-inl.h>
+
+namespace fmt::detail {
+template char decimal_point_impl<char>(locale_ref);
+template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
+}  // namespace fmt::detail
