@@ -5,8 +5,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 # serving [FLAG...] -- COMMAND...: runs the command beside `hblite serve --memory FLAG...`, with
 # $zookeeper_port and $thrift_port set.
-serving() (
-  local flags=() ready server
+serving() (serve_until_exit "$@")
+
+serve_until_exit() {
+  local flags=() ready
   while [[ $1 != -- ]]; do
     flags+=("$1")
     shift
@@ -20,4 +22,4 @@ serving() (
   # shellcheck disable=SC2034
   zookeeper_port=${BASH_REMATCH[1]} thrift_port=${BASH_REMATCH[2]}
   "${@:2}"
-)
+}

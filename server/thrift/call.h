@@ -81,7 +81,10 @@ struct Signature {
 
 class Methods {
  public:
-  using Method = std::function<void(Call&)>;
+  struct Method {
+    std::function<void(Call&)> serve;
+    bool has_io_error = false;
+  };
 
   // Serves each method with `handler(arguments)`, or `handler(arguments, call)` for a RowList.
   // Thrift 1 has families of methods that differ by an argument, so one handler may serve several.
@@ -99,7 +102,9 @@ class Methods {
  private:
   template <typename Arguments, typename Result>
   void AddOne(control::Method kind, const auto& handler, Signature<Arguments, Result> signature) {
-    methods_[signature.name] = [kind, handler](Call& call) {
+    Method& method = methods_[signature.name];
+    method.has_io_error = requires(Result result) { result.io; };
+    method.serve = [kind, handler](Call& call) {
       Arguments arguments;
       arguments.read(&call.codec.protocol());
       if (call.traffic != nullptr && kind != control::Method::kNext) Admit(kind, arguments, call);

@@ -136,7 +136,7 @@ class ThriftSession final : public net::Session, net::Meter {
       return Abort(call, TApplicationException::UNKNOWN_METHOD, reason);
     }
     try {
-      (*method)(call);
+      method->serve(call);
     } catch (const idl::IllegalArgument& failure) {
       Raise(call, 2, "IllegalArgument", failure);
     } catch (const idl::AlreadyExists& failure) {
@@ -187,7 +187,13 @@ class ThriftSession final : public net::Session, net::Meter {
     } catch (const std::exception&) {
       call.method.clear();  // The reason may still reach a client that checks no header.
     }
-    Abort(call, TApplicationException::PROTOCOL_ERROR, reason);
+    // An IOError where the method has one, since happybase cannot print a TApplicationException.
+    if (const Methods::Method* method = methods_.Find(call.method);
+        method != nullptr && method->has_io_error) {
+      Fail(call, Error(ErrorCode::kDoNotRetry, reason));
+    } else {
+      Abort(call, TApplicationException::PROTOCOL_ERROR, reason);
+    }
     net::Reply reply = Finish(call);
     reply.close = true;
     return reply;

@@ -93,7 +93,8 @@ class GatewayTest : public testing::TestWithParam<Dialect> {
     return replies;
   }
 
-  // Returns the message of a TApplicationException, or else reads `result`.
+  // Returns the message of a TApplicationException, or else reads `result`. Without one, it
+  // returns the message of an IOError too.
   template <typename Result = idl::Hbase_mutateRows_result>
   static std::string Decode(std::string_view reply, Dialect dialect = GetParam(),
                             Result* result = nullptr) {
@@ -109,8 +110,9 @@ class GatewayTest : public testing::TestWithParam<Dialect> {
       failure.read(&codec->protocol());
       return failure.what();
     }
-    if (result != nullptr) result->read(&codec->protocol());
-    return "";
+    Result unwanted;
+    (result != nullptr ? *result : unwanted).read(&codec->protocol());
+    return unwanted.io.message;
   }
 
   static std::string Request(const std::string& method, const auto& arguments,
@@ -207,7 +209,7 @@ TEST_P(GatewayTest, RefusesAnotherDialectInThatDialect) {
     const std::string reason = Decode(Send(PutRows({"a"}, "v", client), 3), client);
     EXPECT_THAT(reason, HasSubstr("client uses " + client.Name() + ", but the server " +
                                   GetParam().Name()));
-    EXPECT_EQ(log, reason);
+    EXPECT_EQ(reason, "org.apache.hadoop.hbase.DoNotRetryIOException: " + log);
     EXPECT_TRUE(closed);
   }
   EXPECT_EQ(Keys(), "");

@@ -8,7 +8,7 @@ import subprocess
 
 import happybase
 import pytest
-from thriftpy2.thrift import TApplicationException
+from thriftpy2.thrift import TException
 
 DIALECTS = list(itertools.product(["buffered", "framed"], ["binary", "compact"]))
 
@@ -41,16 +41,16 @@ def new_table(connection):
 @pytest.mark.parametrize(("served", "spoken"), list(itertools.permutations(DIALECTS, 2)))
 def test_the_wrong_dialect_is_told_what_to_change(served, spoken):
     with serving(*served) as (port, log):
-        with pytest.raises(TApplicationException) as failure:
+        words = f"client uses the {spoken[0]} transport and the {spoken[1]} protocol"
+        with pytest.raises(TException, match=words):
             connect(port, *spoken).tables()
-        assert f"client uses the {spoken[0]} transport and the {spoken[1]}" in failure.value.message
-        assert log.readline() == f"hblite: {failure.value.message}\n"
+        assert words in log.readline()
 
 
 def test_a_large_frame_is_refused_and_the_connection_carries_on():
     with serving("framed", "binary") as (port, _):
         table = new_table(connect(port, "framed", "binary"))
-        with pytest.raises(TApplicationException, match="max_frame_size_in_mb"):
+        with pytest.raises(TException, match="max_frame_size_in_mb"):
             table.put(b"large", {b"f:q": bytes(9 << 20)})
         table.put(b"small", {b"f:q": b"v"})
         assert [key for key, _ in table.scan()] == [b"small"]
@@ -64,9 +64,9 @@ def test_stalled_clients_hold_up_nobody_and_are_cut_off():
 
         half_sent = socket.create_connection(("127.0.0.1", port), timeout=20)
         half_sent.sendall(b"\x80\x01\x00\x01\x00\x00\x00\x06get")
-        never_reads = connect(port, *dialect).client
+        never_reads = connect(port, *dialect)
         for _ in range(10):
-            never_reads._send("getRow", tableName=b"t", row=b"r")
+            never_reads.client._send("getRow", tableName=b"t", row=b"r")
 
         assert len(table.row(b"r")[b"f:q"]) == 9 << 20
         assert half_sent.recv(1) == b""

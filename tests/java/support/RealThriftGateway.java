@@ -24,8 +24,8 @@ public final class RealThriftGateway extends Server {
   }
 
   /**
-   * Returns once it accepts connections. `classpath` is what `thrift_classpath` in tests/thrift/jars.sh
-   * prints, and `keys` go into its own hbase-site.xml.
+   * Returns once it accepts connections. `classpath` is what `thrift_classpath` in
+   * tests/thrift/jars.sh prints, and `keys` go into its own hbase-site.xml.
    */
   public static RealThriftGateway start(
       String classpath, RealHBase hbase, Map<String, String> keys, Path log, String... jvmFlags)

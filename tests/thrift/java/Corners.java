@@ -83,7 +83,11 @@ final class Corners {
   private void everyCall(String table, String row, String column) {
     for (String method :
         List.of(
-            "isTableEnabled", "getColumnDescriptors", "getTableRegions", "compact", "majorCompact")) {
+            "isTableEnabled",
+            "getColumnDescriptors",
+            "getTableRegions",
+            "compact",
+            "majorCompact")) {
       gateways.call(method, table);
     }
     rowCalls(table, row, column);
@@ -94,7 +98,8 @@ final class Corners {
     List<Mutation> puts = List.of(put("g:q", "good"), put(column, null));
     BatchMutation good = new BatchMutation(bytes("good"), List.of(put("g:q", column)));
     gateways.call("mutateRowTs", table, row, puts, 2L, null);
-    gateways.call("mutateRowsTs", table, List.of(new BatchMutation(bytes(row), puts), good), 4L, null);
+    gateways.call(
+        "mutateRowsTs", table, List.of(new BatchMutation(bytes(row), puts), good), 4L, null);
     gateways.call("mutateRows", table, List.of(), null);
     gateways.call("mutateRow", table, row, List.of(), null);
     gateways.call("getVer", table, row, column, 3, null);
@@ -134,7 +139,8 @@ final class Corners {
     for (int spare = 0; spare >= -1; spare--) {
       Mutation large = put("f:q", "v".repeat(Differential.MAX_CELL_BYTES - 23 - spare));
       gateways.call("mutateRow", TABLE, "L", List.of(large), null);
-      gateways.call("mutateRows", TABLE, List.of(new BatchMutation(bytes("M"), List.of(large))), null);
+      gateways.call(
+          "mutateRows", TABLE, List.of(new BatchMutation(bytes("M"), List.of(large))), null);
       gateways.call("checkAndPut", TABLE, "N", "f:q", null, large, null);
     }
   }
@@ -142,7 +148,8 @@ final class Corners {
   private void attributes() {
     Map<ByteBuffer, ByteBuffer> brief = Map.of(bytes("_ttl"), bytes("\0\0\0\0\0\0\0\1"));
     gateways.call("mutateRowTs", TABLE, "ttl", List.of(put("f:q", "v")), 1L, brief);
-    gateways.call("mutateRowTs", TABLE, "ttl", List.of(put("f:r", "v")), 1L, Map.of(bytes("a"), bytes("b")));
+    gateways.call(
+        "mutateRowTs", TABLE, "ttl", List.of(put("f:r", "v")), 1L, Map.of(bytes("a"), bytes("b")));
     gateways.call("getRow", TABLE, "ttl", null);
     gateways.call("deleteAllTs", TABLE, "ttl", "f:r", 1L, null);
     TScan scan = new TScan().setStartRow(bytes("ttl")).setSortColumns(true);
@@ -150,7 +157,10 @@ final class Corners {
     gateways.call("scannerGet", SCANNER);
     gateways.differ(
         "!IOError org.apache.hadoop.hbase.DoNotRetryIOException",
-        "getRow", TABLE, "ttl", Map.of(bytes("acl"), bytes("")));
+        "getRow",
+        TABLE,
+        "ttl",
+        Map.of(bytes("acl"), bytes("")));
   }
 
   private void scanners() {
@@ -164,8 +174,16 @@ final class Corners {
     gateways.call("scannerGet", SCANNER);
     gateways.call("scannerClose", SCANNER);
     for (String filter :
-        List.of("", " ", "Nonesuch()", "PrefixFilter(", "PrefixFilter()", "PageFilter('x')",
-            "KeyOnlyFilter() AND", "ValueFilter(<, 'substring:a')", "ValueFilter(=, 'a')",
+        List.of(
+            "",
+            " ",
+            "Nonesuch()",
+            "PrefixFilter(",
+            "PrefixFilter()",
+            "PageFilter('x')",
+            "KeyOnlyFilter() AND",
+            "ValueFilter(<, 'substring:a')",
+            "ValueFilter(=, 'a')",
             "ValueFilter(=, 'regexstring:(')")) {
       gateways.call("scannerOpenWithScan", TABLE, new TScan().setFilterString(bytes(filter)), null);
     }

@@ -35,7 +35,9 @@ public final class Differential {
       }
       new Corners(gateways).run();
       gateways.call(
-          "createTable", RandomCalls.TABLE, RandomCalls.FAMILIES.stream().map(Corners::family).toList());
+          "createTable",
+          RandomCalls.TABLE,
+          RandomCalls.FAMILIES.stream().map(Corners::family).toList());
       int last = Integer.parseInt(arguments[3]);
       for (int seed = Integer.parseInt(arguments[2]); seed <= last; seed++) {
         new RandomCalls(gateways, seed).run();

@@ -37,7 +37,7 @@ final class Gateways {
   static final Object SCANNER = "the scanner";
 
   private static final String RETRIED_IN_VAIN =
- "!IOError org.apache.hadoop.hbase.client.RetriesExhaustedException retry";
+      "!IOError org.apache.hadoop.hbase.client.RetriesExhaustedException retry";
   private static final long CLOCK_TIMES = 1_000_000_000_000L;
   private static final Map<String, Method> METHODS =
       Arrays.stream(Hbase.Iface.class.getMethods())

@@ -42,7 +42,9 @@ public final class InterfaceCheck {
     InterfaceCheck check = new InterfaceCheck();
     check.read(JsonParser.parseString(Files.readString(Path.of(arguments[0]))).getAsJsonObject());
     check.ours.stream().filter(f -> !check.theirs.contains(f)).forEach(f -> print("Only ours", f));
-    check.theirs.stream().filter(f -> !check.ours.contains(f)).forEach(f -> print("Only HBase's", f));
+    check.theirs.stream()
+        .filter(f -> !check.ours.contains(f))
+        .forEach(f -> print("Only HBase's", f));
     print("Fields compared", Integer.toString(check.theirs.size()));
     System.exit(check.ours.equals(check.theirs) ? 0 : 1);
   }
@@ -91,7 +93,8 @@ public final class InterfaceCheck {
             (id, about) -> {
               String line = owner + " " + id.getThriftFieldId() + " " + id.getFieldName();
               theirs.add(line + " " + TYPES.get(about.valueMetaData.type));
-              addDefault(theirs, line, fresh.getFieldValue(fresh.fieldForId(id.getThriftFieldId())));
+              addDefault(
+                  theirs, line, fresh.getFieldValue(fresh.fieldForId(id.getThriftFieldId())));
             });
   }
 

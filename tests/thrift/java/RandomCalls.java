@@ -133,7 +133,8 @@ final class RandomCalls {
     if (percent(25)) {
       scan.setBatchSize(random.nextInt(-1, 4));
     } else if (percent(70)) {
-      scan.setFilterString(bytes(percent(60) ? filter() : filter() + pick(" AND ", " OR ") + filter()));
+      scan.setFilterString(
+          bytes(percent(60) ? filter() : filter() + pick(" AND ", " OR ") + filter()));
     }
     return scan;
   }
