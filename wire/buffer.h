@@ -53,7 +53,7 @@ class Buffer {
 
   // Adds `count` bytes for the caller to fill.
   char* Extend(std::size_t count) {
-    if (count > capacity_ - size_) Reserve(std::max({size_ + count, 2 * capacity_, kFirstBytes}));
+    if (count > capacity_ - size_) Grow(size_ + count);
     size_ += count;
     return bytes_.get() + (size_ - count);
   }
@@ -79,6 +79,13 @@ class Buffer {
 
  private:
   static constexpr std::size_t kFirstBytes = 256;
+  static constexpr std::size_t kLongStepsBytes = 128 << 10;
+
+  // Most replies are built once from nothing, so while room is cheap, long steps spare the copies.
+  void Grow(std::size_t needed) {
+    const std::size_t long_step = std::clamp(8 * capacity_, kFirstBytes, kLongStepsBytes);
+    Reserve(std::max({needed, long_step, 2 * capacity_}));
+  }
 
   std::unique_ptr<char[]> bytes_;
   std::size_t size_ = 0;

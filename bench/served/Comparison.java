@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Runs the chosen lines on hblite and HBase in turn, and prints how they compare. */
 final class Comparison {
@@ -41,13 +43,21 @@ final class Comparison {
   private record Result(String name, List<Figure> ours, List<Figure> theirs) {
     double[] ratios(ToDoubleFunction<Figure> measure) {
       return IntStream.range(0, theirs.size())
-          .mapToDouble(i -> measure.applyAsDouble(ours.get(i)) / measure.applyAsDouble(theirs.get(i)))
+          .mapToDouble(
+              i -> measure.applyAsDouble(ours.get(i)) / measure.applyAsDouble(theirs.get(i)))
           .sorted()
           .toArray();
     }
 
     double ratio(ToDoubleFunction<Figure> measure) {
       return median(ratios(measure));
+    }
+
+    String both(ToDoubleFunction<Figure> measure) {
+      return Stream.of(ours, theirs)
+          .filter(figures -> !figures.isEmpty())
+          .map(figures -> digits(median(figures.stream().mapToDouble(measure).sorted().toArray())))
+          .collect(Collectors.joining(" / "));
     }
   }
 
@@ -90,23 +100,23 @@ final class Comparison {
   }
 
   void print() {
+    if (results.isEmpty()) {
+      System.err.println("No line that compares the servers matches " + wanted);
+      return;
+    }
     System.out.println(
         "\n| hblite / HBase | A second | Ratio | Server CPU, µs | Ratio | p99, µs"
-            + " | Client's share of CPU |\n|---|--:|--:|--:|--:|--:|--:|");
+            + " | Client's share of CPU, % |\n|---|--:|--:|--:|--:|--:|--:|");
     for (Result result : results.values()) {
-      double[] rates = result.ratios(Figure::rate);
-      double spread = rates.length == 0 ? 0 : (rates[rates.length - 1] - rates[0]) / median(rates);
       System.out.printf(
-          "| %s | %s | %.1f ±%.0f%% | %s | %.1f | %s | %.0f%% / %.0f%% |%n",
+          "| %s | %s | %s | %s | %s | %s | %s |%n",
           result.name,
-          both(result, Figure::rate),
-          median(rates),
-          50 * spread,
-          both(result, Figure::cpuMicros),
-          1 / result.ratio(Figure::cpuMicros),
-          both(result, Figure::p99Micros),
-          median(result.ours, Figure::clientPercent),
-          median(result.theirs, Figure::clientPercent));
+          result.both(Figure::rate),
+          withSpread(result.ratios(Figure::rate)),
+          result.both(Figure::cpuMicros),
+          withSpread(result.ratios(figure -> 1 / figure.cpuMicros())),
+          result.both(Figure::p99Micros),
+          result.both(Figure::clientPercent));
     }
     System.out.println();
     printVerdict("Twice the throughput", result -> result.ratio(Figure::rate) / 2);
@@ -132,20 +142,19 @@ final class Comparison {
     }
   }
 
-  private static String both(Result result, ToDoubleFunction<Figure> measure) {
-    return digits(median(result.ours, measure)) + " / " + digits(median(result.theirs, measure));
+  private static String withSpread(double[] sorted) {
+    if (sorted.length < 2) {
+      return sorted.length == 0 ? "" : digits(sorted[0]);
+    }
+    double halfRange = (sorted[sorted.length - 1] - sorted[0]) / 2;
+    return String.format("%s ±%.0f%%", digits(median(sorted)), 100 * halfRange / median(sorted));
   }
 
   static String digits(double value) {
     return String.format(value < 10 ? "%.2f" : value < 100 ? "%.1f" : "%,.0f", value);
   }
 
-  private static double median(List<Figure> figures, ToDoubleFunction<Figure> measure) {
-    return median(figures.stream().mapToDouble(measure).sorted().toArray());
-  }
-
   static double median(double[] sorted) {
-    int count = sorted.length;
-    return count == 0 ? Double.NaN : (sorted[count / 2] + sorted[(count - 1) / 2]) / 2;
+    return (sorted[sorted.length / 2] + sorted[(sorted.length - 1) / 2]) / 2;
   }
 }

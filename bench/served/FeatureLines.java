@@ -136,7 +136,8 @@ final class FeatureLines {
   }
 
   private void addWrites() {
-    Supplier<Increment> increment = () -> new Increment(ROWS.anyKey()).addColumn(FAMILY, COUNTER, 1);
+    Supplier<Increment> increment =
+        () -> new Increment(ROWS.anyKey()).addColumn(FAMILY, COUNTER, 1);
     add("increment", (target, table) -> check(table.increment(increment.get()).size() == 1));
     addBatch("batch-increment", increment::get);
     add(
@@ -149,8 +150,9 @@ final class FeatureLines {
         "check-and-mutate",
         (target, table) -> {
           Put put = new Put(ROWS.anyKey()).addColumn(FAMILY, COLUMN, COUNTER);
-          CheckAndMutate.Builder test = CheckAndMutate.newBuilder(put.getRow());
-          return check(table.checkAndMutate(test.ifNotExists(FAMILY, FAMILY).build(put)).isSuccess());
+          CheckAndMutate ifAbsent =
+              CheckAndMutate.newBuilder(put.getRow()).ifNotExists(FAMILY, FAMILY).build(put);
+          return check(table.checkAndMutate(ifAbsent).isSuccess());
         });
     addBatch("batch-delete", () -> new Delete(ROWS.anyKey()).addColumns(FAMILY, Rows.field(9)));
   }

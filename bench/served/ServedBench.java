@@ -23,7 +23,6 @@ public final class ServedBench {
       Boolean.parseBoolean(System.getProperty("bench.hbase", "true"));
   private static final String HBASE_JARS = System.getProperty("hblite.hbase");
   private static final int STARTS = 21;
-  private static final int MEMORY_MIB = 4096;
   private static final Path LOG = Path.of("build/java/served-bench.log");
 
   private ServedBench() {}
@@ -71,10 +70,10 @@ public final class ServedBench {
     comparison.print();
   }
 
-  /** Thrift's writes get the durability that HBase gives them. */
+  /** Its budget holds the table, as HBase's heap does. Thrift's writes get HBase's durability. */
   private static HbliteServer startHblite(Path folder) throws IOException {
     return HbliteServer.onFolder(folder)
-        .arguments("--memory-budget", MEMORY_MIB + "MiB")
+        .arguments("--memory-budget", "1GiB")
         .set("hblite.thrift.fsync", "false")
         .log(LOG)
         .start();
@@ -82,7 +81,7 @@ public final class ServedBench {
 
   private static RealHBase startHBase() throws IOException {
     Path log = LOG.resolveSibling("served-bench-hbase.log");
-    return RealHBase.start(HBASE_JARS, Map.of(), log, "-Xmx" + MEMORY_MIB + "m");
+    return RealHBase.start(HBASE_JARS, Map.of(), log, "-Xmx4g");
   }
 
   private static RealThriftGateway startGateway(RealHBase hbase) throws Exception {
