@@ -85,6 +85,7 @@ public class AdministrationTest {
   }
 
   @Test
+  @SuppressWarnings("deprecation") // 1.4 has no other listSnapshots.
   public void snapshots() throws IOException {
     TableName copy = TableName.valueOf("copy");
     admin.snapshot("s", name);

@@ -49,6 +49,7 @@ final class Release {
     admin.deleteColumn(name, family);
   }
 
+  @SuppressWarnings("deprecation") // There is no other form.
   static boolean splitSwitch(Admin admin, boolean on) throws IOException {
     return admin.setSplitOrMergeEnabled(on, true, Admin.MasterSwitchType.SPLIT)[0];
   }
