@@ -24,6 +24,9 @@ void AddStoreOptions(CLI::App& command, Options& store) {
                   "For memstores and the block cache; 256MiB unless set")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->type_name("SIZE");
+  command.add_option("--disk-budget", store.disk_budget_bytes, "The most that the folder may hold")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->type_name("SIZE");
   const auto define = [&store](const std::vector<std::string>& definitions) {
     for (const std::string& text : definitions) {
       const std::size_t equals = text.find('=');
@@ -59,13 +62,22 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
   serve->add_option("--zk-port", options.zookeeper_port, "0 takes a free port")
       ->capture_default_str();
   serve->add_option("--rpc-port", options.rpc_port, "0 takes a free port")->capture_default_str();
-  serve->add_option("--thrift-port", options.thrift_port, "0 takes a free port")
-      ->capture_default_str();
+  serve->add_option("--thrift-port", options.thrift_port,
+                    "9090 unless that is taken; 0 takes a free port");
+  serve->add_option("--http-port", options.http_port,
+                    "16010 unless that is taken; 0 takes a free port");
   serve->add_option("--bind", options.bind, "The IP address to listen on")->capture_default_str();
   serve->add_flag("--allow-unauthenticated", options.allow_unauthenticated)
       ->description("Needed to bind anything but loopback");
   serve->add_option("--advertise", options.advertise, "The RPC address that clients are to dial")
       ->type_name("HOST[:PORT]");
+  serve->add_flag_function(
+      "--controls,!--no-controls", [&options](std::int64_t sum) { options.controls = sum > 0; },
+      "Clock, reset and faults on the HTTP port; on with --memory");
+  serve->add_option("--backup-dir", options.backup_folder, "Lets POST /backup make copies there")
+      ->type_name("DIR");
+  serve->add_flag("--exit-with-stdin", options.exit_with_stdin)
+      ->description("Stop when stdin closes, as it does when the parent dies");
   AddStoreOptions(*serve, options.store);
   serve->callback([&options, &status, memory] {
     if (memory->as<bool>() != options.folder.empty()) {

@@ -1,9 +1,13 @@
 #include "cli/serve.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <thread>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -26,17 +30,41 @@ void ShareOneHeap() {
 #endif
 }
 
+// Whoever asks for a free RPC port runs servers side by side, and wants no fixed port taken.
+server::ServerOptions ServerOptionsOf(const ServeOptions& options) {
+  constexpr std::uint16_t kThriftPort = 9090;
+  constexpr std::uint16_t kHttpPort = 16010;
+  const bool fixed = options.rpc_port != 0;
+  return {.bind = options.bind,
+          .allow_unauthenticated = options.allow_unauthenticated,
+          .advertise = options.advertise,
+          .zookeeper_port = options.zookeeper_port,
+          .rpc_port = options.rpc_port,
+          .thrift_port = options.thrift_port.value_or(fixed ? kThriftPort : 0),
+          .http_port = options.http_port.value_or(fixed ? kHttpPort : 0),
+          .thrift_port_may_move = !options.thrift_port,
+          .http_port_may_move = !options.http_port,
+          .controls = options.controls.value_or(options.folder.empty()),
+          .backup_folder = options.backup_folder,
+          .configuration = options.store.configuration,
+          .log = Log};
+}
+
+// However the holder of a pipe's other end dies, the kernel closes it.
+void TerminateAtEndOfStdin() {
+  std::thread([] {
+    std::array<char, 256> ignored{};
+    for (ssize_t bytes = 1; bytes > 0 || (bytes < 0 && errno == EINTR);) {
+      bytes = read(STDIN_FILENO, ignored.data(), ignored.size());
+    }
+    kill(getpid(), SIGTERM);
+  }).detach();
+}
+
 }  // namespace
 
 int RunServe(const ServeOptions& options) {
-  const server::ServerOptions serving{.bind = options.bind,
-                                      .allow_unauthenticated = options.allow_unauthenticated,
-                                      .advertise = options.advertise,
-                                      .zookeeper_port = options.zookeeper_port,
-                                      .rpc_port = options.rpc_port,
-                                      .thrift_port = options.thrift_port,
-                                      .configuration = options.store.configuration,
-                                      .log = Log};
+  const server::ServerOptions serving = ServerOptionsOf(options);
   server::Server::Check(serving);
 
   ShareOneHeap();
@@ -49,9 +77,12 @@ int RunServe(const ServeOptions& options) {
     std::signal(SIGPIPE, SIG_IGN);
     net::TerminationSignal termination;
     const server::Server server(store, serving);
-    fmt::print("{{\"zookeeper\":{},\"rpc\":{},\"thrift\":{}}}\n", server.zookeeper_port(),
-               server.rpc_port(), server.thrift_port());
+    // Unlike fmt::print, this does not throw if the reader has gone.
+    std::printf("{\"zookeeper\":%d,\"rpc\":%d,\"thrift\":%d,\"http\":%d}\n",
+                server.zookeeper_port(), server.rpc_port(), server.thrift_port(),
+                server.http_port());
     std::fflush(stdout);
+    if (options.exit_with_stdin) TerminateAtEndOfStdin();
     termination.Wait();
   }
   const Metrics metrics = store.admin().GetMetrics();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "hblite/options.h"
@@ -15,7 +16,11 @@ struct ServeOptions {
   std::string advertise;               // HOST or HOST:PORT. Empty for what is bound.
   std::uint16_t zookeeper_port = 2181;
   std::uint16_t rpc_port = 16020;
-  std::uint16_t thrift_port = 0;
+  std::optional<std::uint16_t> thrift_port;  // If not given, these two give way when taken.
+  std::optional<std::uint16_t> http_port;
+  std::optional<bool> controls;  // If not given, on for a store in memory.
+  std::string backup_folder;
+  bool exit_with_stdin = false;
   Options store;  // Its configuration also holds the server's keys.
 };
 

@@ -5,39 +5,14 @@
 #include <optional>
 #include <random>
 
-#include "model/attribute.h"
 #include "server/cluster.h"
+#include "server/control_panel.h"
+#include "server/http/api.h"
 #include "server/net/dispatcher.h"
-#include "server/net/network.h"
-#include "server/rpc/rpc_session.h"
-#include "server/rpc/services.h"
 #include "server/thrift/gateway.h"
-#include "server/zookeeper/zookeeper_session.h"
 
 namespace hblite::server {
 namespace {
-
-struct Address {
-  std::string host;
-  std::optional<std::uint16_t> port{};
-};
-
-// HOST or HOST:PORT, with an IPv6 host in brackets.
-Address ParseAdvertised(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
-  const bool has_port = colon != std::string::npos && !text.ends_with(']');
-  Address address{text.substr(0, has_port ? colon : text.size())};
-  if (has_port) {
-    address.port = ParseInteger("The advertised port", text.substr(colon + 1), 1, 65535);
-  }
-  if (address.host.starts_with('[') && address.host.ends_with(']')) {
-    address.host = address.host.substr(1, address.host.size() - 2);
-  } else if (address.host.find_first_of(":,/ ") != std::string::npos) {
-    throw Error(ErrorCode::kIllegalArgument,
-                fmt::format("Cannot advertise '{}': expected HOST or HOST:PORT", text));
-  }
-  return address;
-}
 
 std::string NewClusterId() {
   std::random_device random;
@@ -65,21 +40,33 @@ std::shared_ptr<Clock> NewServingClock() { return std::make_shared<ServingClock>
 struct Server::Parts {
   Parts(const Connection& store, const ServerOptions& options)
       : cluster{store,         store.admin(), Settings::From(options.configuration),
-                options.clock, options.log,   NewClusterId()},
-        services(cluster),
-        gateway(cluster, services.regions(), options.configuration),
-        network(options.bind, cluster.settings.network, options.log) {}
+                options.clock, options.log,   NewClusterId()} {
+    if (options.controls) {
+      controls.emplace(store);
+      cluster.traffic = &traffic;
+      cluster.lease_time = [this] { return std::chrono::milliseconds(controls->clock().now_ms); };
+    }
+    endpoints.emplace(cluster, options);
+    if (controls) panel.emplace(ControlPanel{*controls, traffic, *endpoints});
+    const http::Listener::Handler api =
+        http::NewApi({cluster.admin, *endpoints, panel ? &*panel : nullptr, options.backup_folder});
+    ListenOrMove(options.http_port, options.http_port_may_move, options.log,
+                 [&](std::uint16_t port) { return http.emplace(options.bind, port, api).port(); });
+  }
 
+  // Each may use those above it, and stops before them.
+  std::optional<Controls> controls;
+  control::Traffic traffic;
   Cluster cluster;
-  rpc::Services services;
-  thrift::Gateway gateway;
-  net::Network network;  // Last, so that it stops first.
+  std::optional<Endpoints> endpoints;
+  std::optional<ControlPanel> panel;
+  std::optional<http::Listener> http;
 };
 
 void Server::Check(const ServerOptions& options) {
   Settings::From(options.configuration);
   thrift::Gateway::Check(options.configuration);
-  ParseAdvertised(options.advertise);
+  CheckAdvertised(options.advertise);
   if (!net::IsLoopback(options.bind) && !options.allow_unauthenticated) {
     throw Error(ErrorCode::kIllegalArgument,
                 fmt::format("Binding {} would let anyone who can reach it read, change and drop "
@@ -91,26 +78,15 @@ void Server::Check(const ServerOptions& options) {
 Server::Server(const Connection& store, const ServerOptions& options) {
   Check(options);
   parts_ = std::make_unique<Parts>(store, options);
-  Parts& parts = *parts_;
-  zookeeper_port_ = parts.network.Listen("ZooKeeper", options.zookeeper_port,
-                                         [&parts] { return zookeeper::NewSession(parts.cluster); });
-  rpc_port_ = parts.network.Listen("RPC", options.rpc_port, [&parts] {
-    return rpc::NewSession(parts.cluster, parts.services.methods());
-  });
-  thrift_port_ = parts.network.Listen("Thrift", options.thrift_port,
-                                      [&parts] { return parts.gateway.NewSession(); });
-
-  const Address advertised = ParseAdvertised(options.advertise);
-  pb::ServerName& name = parts.cluster.server;
-  name.set_host_name(advertised.host.empty() ? parts.network.Host() : advertised.host);
-  name.set_port(advertised.port.value_or(rpc_port_));
-  name.set_start_code(static_cast<std::uint64_t>(options.clock->WallMillis()));
-  parts.network.Start([&parts] {
-    parts.services.Expire();
-    parts.gateway.Expire();
-  });
 }
 
 Server::~Server() = default;
+
+std::uint16_t Server::zookeeper_port() const { return parts_->endpoints->ports().zookeeper; }
+std::uint16_t Server::rpc_port() const { return parts_->endpoints->ports().rpc; }
+std::uint16_t Server::thrift_port() const { return parts_->endpoints->ports().thrift; }
+std::uint16_t Server::http_port() const { return parts_->http->port(); }
+
+ControlPanel* Server::controls() const { return parts_->panel ? &*parts_->panel : nullptr; }
 
 }  // namespace hblite::server

@@ -12,6 +12,8 @@
 
 namespace hblite::server {
 
+struct ControlPanel;
+
 struct ServerOptions {
   std::string bind = "127.0.0.1";
   bool allow_unauthenticated = false;  // Needed to bind anything but loopback.
@@ -19,6 +21,11 @@ struct ServerOptions {
   std::uint16_t zookeeper_port = 0;    // 0 takes a free port.
   std::uint16_t rpc_port = 0;
   std::uint16_t thrift_port = 0;
+  std::uint16_t http_port = 0;
+  bool thrift_port_may_move = false;  // To a free port, if it is taken.
+  bool http_port_may_move = false;
+  bool controls = false;
+  std::string backup_folder{};  // Where backups go that are asked for over HTTP. Empty for none.
   Attributes configuration{};
   std::shared_ptr<Clock> clock = NewSystemClock();
   std::function<void(std::string_view)> log = [](std::string_view) {};
@@ -28,7 +35,7 @@ struct ServerOptions {
 // until the next millisecond first hands the sockets to another thread.
 std::shared_ptr<Clock> NewServingClock();
 
-// Serves from its construction to its destruction. Nothing else may alter the store's tables.
+// Serves from its construction to its destruction.
 class Server {
  public:
   // Throws what the constructor would for bad options, but opens nothing.
@@ -38,16 +45,17 @@ class Server {
   Server(const Connection& store, const ServerOptions& options);
   ~Server();
 
-  [[nodiscard]] std::uint16_t zookeeper_port() const { return zookeeper_port_; }
-  [[nodiscard]] std::uint16_t rpc_port() const { return rpc_port_; }
-  [[nodiscard]] std::uint16_t thrift_port() const { return thrift_port_; }
+  [[nodiscard]] std::uint16_t zookeeper_port() const;
+  [[nodiscard]] std::uint16_t rpc_port() const;
+  [[nodiscard]] std::uint16_t thrift_port() const;
+  [[nodiscard]] std::uint16_t http_port() const;
+
+  // Null unless the options turned them on.
+  [[nodiscard]] ControlPanel* controls() const;
 
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;
-  std::uint16_t zookeeper_port_ = 0;
-  std::uint16_t rpc_port_ = 0;
-  std::uint16_t thrift_port_ = 0;
 };
 
 }  // namespace hblite::server

@@ -26,8 +26,8 @@ enum class Method : std::uint8_t {
 
 // A view of the call's own bytes.
 struct Request {
-  std::string_view protocol;
-  std::string_view call;
+  std::string_view protocol{};
+  std::string_view call{};
   Method method = Method::kAdmin;
   std::string_view table{};  // As Table::name gives it. Empty for kAdmin.
   std::string_view row{};    // Or a scan's start. Unused for kMulti.

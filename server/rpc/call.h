@@ -28,11 +28,16 @@ struct ClientTraits {
 
 struct Call {
   std::uint32_t id = 0;
+  std::string_view method{};
   ClientTraits client{};
   std::chrono::milliseconds timeout{};
   std::string_view request{};
   wire::CellBlockReader request_cells{};
   wire::Buffer reply_cells{};
+
+  // Set by the controls.
+  std::uint64_t request_id = 0;
+  bool drops_connection = false;
 };
 
 // Throws kDoNotRetry if the bytes are damaged or lack a required field. A message that has

@@ -11,6 +11,7 @@
 
 #include "server/net/dispatcher.h"
 #include "server/rpc/failure.h"
+#include "server/rpc/interceptor.h"
 #include "server/rpc/row_actions.h"
 
 namespace hblite::server::rpc {
@@ -32,11 +33,17 @@ class MultiCall {
  public:
   MultiCall(const Cluster& cluster, Nonces& nonces, const pb::MultiRequest& request,
             pb::MultiResponse& response, Call& call)
-      : cluster_(cluster), nonces_(nonces), request_(request), response_(response), call_(call) {}
+      : cluster_(cluster),
+        nonces_(nonces),
+        request_(request),
+        response_(response),
+        call_(call),
+        faults_(cluster, call, request) {}
 
-  void Run(Regions& regions) {
+  void Run(FormerRegions& regions) {
     if (request_.has_condition() && request_.regionaction().empty()) response_.set_processed(true);
     for (const pb::RegionAction& group : request_.regionaction()) {
+      group_index_ = response_.regionactionresult_size();
       pb::RegionActionResult& result = *response_.add_regionactionresult();
       // Taken first, so that however this group fails, the next finds its own cells.
       cells_.clear();
@@ -44,6 +51,7 @@ class MultiCall {
         cells_.push_back(call_.request_cells.Take(action.mutation().associated_cell_count()));
       }
       try {
+        faults_.CheckGroup(group_index_);
         Enter(regions.Find(group.region().value()));
         if (group.atomic() || ConditionOf(group) != nullptr) {
           AddAtomic(group, result);
@@ -75,6 +83,7 @@ class MultiCall {
     std::vector<Mutation> mutations;
     std::uint64_t nonce = 0;
     for (int i = 0; i < group.action_size(); ++i) {
+      faults_.CheckAction(group_index_, i);
       if (!group.action(i).has_mutation()) {
         throw Error(ErrorCode::kDoNotRetry, "An atomic group may hold only mutations");
       }
@@ -100,6 +109,7 @@ class MultiCall {
     entry.set_index(action.index());
     Pending pending{.action = &action, .entry = &entry};
     try {
+      faults_.CheckAction(group_index_, result.resultorexception_size() - 1);
       if (action.has_get()) {
         AddGet(action.get(), std::move(pending));
       } else if (action.has_mutation()) {
@@ -206,9 +216,11 @@ class MultiCall {
   const pb::MultiRequest& request_;
   pb::MultiResponse& response_;
   Call& call_;
+  const BatchInterceptor faults_;
   std::size_t read_bytes_ = 0;
 
   // The group that is being read.
+  int group_index_ = 0;
   std::shared_ptr<const Region> region_;
   std::vector<wire::CellBlockReader> cells_;
   bool gets_wait_ = false;
@@ -221,7 +233,7 @@ class MultiCall {
 
 }  // namespace
 
-void ServeMulti(const Cluster& cluster, Regions& regions, Nonces& nonces,
+void ServeMulti(const Cluster& cluster, FormerRegions& regions, Nonces& nonces,
                 const pb::MultiRequest& request, pb::MultiResponse& response, Call& call) {
   int actions = 0;
   for (const pb::RegionAction& group : request.regionaction()) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "server/rpc/call.h"
+#include "server/rpc/former_regions.h"
 #include "server/rpc/nonces.h"
-#include "server/rpc/regions.h"
 #include "wire/data_codec.h"
 
 namespace hblite::server::rpc {
 
-void ServeMulti(const Cluster& cluster, Regions& regions, Nonces& nonces,
+void ServeMulti(const Cluster& cluster, FormerRegions& regions, Nonces& nonces,
                 const pb::MultiRequest& request, pb::MultiResponse& response, Call& call);
 
 }  // namespace hblite::server::rpc

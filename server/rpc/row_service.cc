@@ -1,11 +1,32 @@
 #include "server/rpc/row_service.h"
 
+#include "server/rpc/interceptor.h"
 #include "server/rpc/multi_call.h"
 #include "server/rpc/row_actions.h"
 
 namespace hblite::server::rpc {
+namespace {
 
-RowService::RowService(const Cluster& cluster, Regions& regions, Nonces& nonces, Service& service)
+using control::Method;
+
+Method MethodOf(const pb::MutateRequest& request) {
+  if (request.has_condition()) return Method::kCheckAndMutate;
+  switch (request.mutation().mutate_type()) {
+    case pb::MutationProto::PUT:
+      return Method::kPut;
+    case pb::MutationProto::DELETE:
+      return Method::kDelete;
+    case pb::MutationProto::INCREMENT:
+      return Method::kIncrement;
+    default:
+      return Method::kAppend;
+  }
+}
+
+}  // namespace
+
+RowService::RowService(const Cluster& cluster, FormerRegions& regions, Nonces& nonces,
+                       Service& service)
     : cluster_(cluster), regions_(regions), nonces_(nonces) {
   service.Add("Get", this, &RowService::Get);
   service.Add("Mutate", this, &RowService::Mutate);
@@ -13,8 +34,15 @@ RowService::RowService(const Cluster& cluster, Regions& regions, Nonces& nonces,
   service.Add("ExecService", this, &RowService::ExecService);
 }
 
+std::shared_ptr<const Region> RowService::Enter(const pb::RegionSpecifier& region, Method method,
+                                                std::string_view row, Call& call) {
+  Intercept(cluster_, call, {.method = method, .table = TableIn(region.value()), .row = row});
+  return regions_.Find(region.value());
+}
+
 void RowService::Get(const pb::GetRequest& request, pb::GetResponse& response, Call& call) {
-  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  const std::shared_ptr<const Region> region =
+      Enter(request.region(), Method::kGet, request.get().row(), call);
   EncodeFound(request.get(), Read(cluster_, *region, AdmitGet(*region, request.get())),
               call.client.reads_get_blocks ? call.client.codec : wire::CellCodec::kNone,
               call.reply_cells, *response.mutable_result());
@@ -23,7 +51,8 @@ void RowService::Get(const pb::GetRequest& request, pb::GetResponse& response, C
 
 void RowService::Mutate(const pb::MutateRequest& request, pb::MutateResponse& response,
                         Call& call) {
-  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+  const std::shared_ptr<const Region> region =
+      Enter(request.region(), MethodOf(request), request.mutation().row(), call);
   const pb::MutationProto& message = request.mutation();
   Mutation mutation = AdmitMutation(*region, message, call.request_cells);
   Nonces::Claim claim =
@@ -51,8 +80,9 @@ void RowService::Multi(const pb::MultiRequest& request, pb::MultiResponse& respo
 }
 
 void RowService::ExecService(const pb::CoprocessorServiceRequest& request,
-                             pb::CoprocessorServiceResponse& response) {
-  const std::shared_ptr<const Region> region = regions_.Find(request.region().value());
+                             pb::CoprocessorServiceResponse& response, Call& call) {
+  const std::shared_ptr<const Region> region =
+      Enter(request.region(), Method::kEndpoint, request.call().row(), call);
   *response.mutable_value() = CallEndpoint(*region, request.call(), nonces_);
   response.mutable_region()->set_type(pb::RegionSpecifier::REGION_NAME);
   response.mutable_region()->set_value(region->name);

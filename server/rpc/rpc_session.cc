@@ -7,6 +7,7 @@
 
 #include "hblite/bytes.h"
 #include "server/rpc/failure.h"
+#include "server/rpc/interceptor.h"
 #include "wire/proto/rpc.pb.h"
 
 namespace hblite::server::rpc {
@@ -140,21 +141,35 @@ class RpcSession final : public net::Session {
     wire::FieldReader fields(message, "A request");
     pb::RequestHeader header;
     Parse(fields.Delimited(), header);
+    Call call{.id = header.call_id(),
+              .method = header.method_name(),
+              .client = client_,
+              .timeout = cluster_.settings.rpc_timeout};
+    if (header.timeout() > 0) call.timeout = std::chrono::milliseconds(header.timeout());
+    net::Reply reply = Run(header, fields, call);
+    if (call.drops_connection) return {.close = true};
+    return reply;
+  }
+
+  net::Reply Run(const pb::RequestHeader& header, wire::FieldReader& fields, Call& call) const {
     try {
-      const Service::Method* method = service_->Find(header.method_name());
+      const Service::Method* method = service_->Find(call.method);
       if (method == nullptr) {
         throw Error(ErrorCode::kUnsupported,
                     fmt::format("The call {}.{} is not supported", service_name_,
-                                Bytes::ToStringBinary(header.method_name())));
+                                Bytes::ToStringBinary(call.method)));
       }
-      Call call{
-          .id = header.call_id(), .client = client_, .timeout = cluster_.settings.rpc_timeout};
-      if (header.timeout() > 0) call.timeout = std::chrono::milliseconds(header.timeout());
       if (header.request_param()) call.request = fields.Delimited();
       call.request_cells = wire::CellBlockReader(fields.Bytes(header.cell_block_meta().length()));
+      // ClientService has more to say of its calls, and does this itself.
+      if (service_name_ != "ClientService") Intercept(cluster_, call, {});
       return (*method)(call);
     } catch (const std::exception& failure) {
-      return Failure(header.call_id(), report_(failure, cluster_.log));
+      const JavaException exception = report_(failure, cluster_.log);
+      if (call.request_id != 0 && !call.drops_connection) {
+        cluster_.traffic->NoteError(call.request_id, exception.java_class().name);
+      }
+      return Failure(call.id, exception);
     }
   }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/net/dispatcher.h"
+#include "server/rpc/interceptor.h"
 #include "server/rpc/meta_table.h"
 
 namespace hblite::server::rpc {
@@ -102,11 +103,11 @@ struct ScanService::OpenScanner {
   std::uint64_t next_call = 0;
   std::size_t last_block_bytes = 0;
   std::optional<Round> held{};
-  std::chrono::nanoseconds lease_end{};
+  milliseconds lease_end{};
 };
 
 // Ids start at random, so that one from before a restart finds no scanner.
-ScanService::ScanService(const Cluster& cluster, Regions& regions, Service& service)
+ScanService::ScanService(const Cluster& cluster, FormerRegions& regions, Service& service)
     : cluster_(cluster), regions_(regions), last_id_(std::uint64_t{std::random_device()()} << 30) {
   service.Add("Scan", this, &ScanService::Scan);
 }
@@ -114,6 +115,7 @@ ScanService::ScanService(const Cluster& cluster, Regions& regions, Service& serv
 ScanService::~ScanService() = default;
 
 void ScanService::Scan(const pb::ScanRequest& request, pb::ScanResponse& response, Call& call) {
+  if (cluster_.traffic != nullptr) ShowToControls(request, call);
   if (request.has_scanner_id()) response.set_scanner_id(request.scanner_id());
   std::unique_ptr<OpenScanner> scanner =
       request.has_scanner_id() ? CheckOut(request) : Open(request, response);
@@ -150,6 +152,32 @@ void ScanService::Scan(const pb::ScanRequest& request, pb::ScanResponse& respons
   }
 }
 
+// The scanner is not checked out meanwhile, so a delayed call is like one that is still queued.
+void ScanService::ShowToControls(const pb::ScanRequest& request, Call& call) {
+  if (!request.has_scanner_id()) {
+    return Intercept(cluster_, call,
+                     {.method = control::Method::kScan,
+                      .table = TableIn(request.region().value()),
+                      .row = request.scan().start_row(),
+                      .stop_row = request.scan().stop_row(),
+                      .has_limit = request.limit_of_rows() > 0 || request.close_scanner()});
+  }
+  if (request.renew() || (request.close_scanner() && request.number_of_rows() == 0)) return;
+  std::unique_lock lock(mutex_);
+  const auto found = open_.find(request.scanner_id());
+  const std::string table = found == open_.end() ? "" : found->second.region->info.table;
+  lock.unlock();
+  try {
+    Intercept(cluster_, call, {.method = control::Method::kNext, .table = table});
+  } catch (const std::exception& fault) {
+    // After the others a client opens a new scanner.
+    const auto* error = dynamic_cast<const Error*>(&fault);
+    const bool is_busy = error != nullptr && error->code() == ErrorCode::kRegionTooBusy;
+    if (!is_busy && !call.drops_connection) Close(request.scanner_id(), false);
+    throw;
+  }
+}
+
 std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanRequest& request,
                                                             pb::ScanResponse& response) {
   if (!request.has_scan()) {
@@ -179,7 +207,7 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanReques
                 fmt::format("{} scanners are open; see hblite.server.max.scanners", open_.size()));
   }
   scanner->id = ++last_id_;
-  open_.emplace(scanner->id, nullptr);
+  open_.emplace(scanner->id, Slot{region, nullptr});
   response.set_scanner_id(scanner->id);
   return scanner;
 }
@@ -237,11 +265,11 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::CheckOut(const pb::ScanRe
   std::unique_ptr<OpenScanner> scanner;  // Outlives the lock.
   const std::lock_guard lock(mutex_);
   if (const auto found = open_.find(id); found != open_.end()) {
-    scanner = std::move(found->second);
+    scanner = std::move(found->second.scanner);
     if (!scanner) {
       throw JavaException(wire::kLease, fmt::format("Scanner {} is serving another call", id));
     }
-    if (cluster_.clock->Monotonic() <= scanner->lease_end) return scanner;
+    if (cluster_.lease_time() <= scanner->lease_end) return scanner;
     open_.erase(found);
   } else if (id != 0 && closed_[id % closed_.size()] == id) {
     if (!request.has_next_call_seq()) return nullptr;
@@ -254,10 +282,10 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::CheckOut(const pb::ScanRe
 }
 
 void ScanService::CheckIn(std::unique_ptr<OpenScanner> scanner) {
-  scanner->lease_end = cluster_.clock->Monotonic() + cluster_.settings.scanner_lease;
+  scanner->lease_end = cluster_.lease_time() + cluster_.settings.scanner_lease;
   const std::uint64_t id = scanner->id;
   const std::lock_guard lock(mutex_);
-  open_[id] = std::move(scanner);
+  open_[id] = {scanner->region, std::move(scanner)};
 }
 
 void ScanService::Close(std::uint64_t id, bool cleanly) {
@@ -266,12 +294,20 @@ void ScanService::Close(std::uint64_t id, bool cleanly) {
   if (cleanly) closed_[id % closed_.size()] = id;
 }
 
+void ScanService::CloseAll() {
+  const std::lock_guard lock(mutex_);
+  open_.clear();
+}
+
 void ScanService::Expire() {
-  const auto now = cluster_.clock->Monotonic();
+  const milliseconds now = cluster_.lease_time();
   std::vector<std::unique_ptr<OpenScanner>> expired;  // Outlives the lock.
   const std::lock_guard lock(mutex_);
-  for (auto& [id, scanner] : open_) {
-    if (scanner && scanner->lease_end < now) expired.push_back(std::move(scanner));
+  for (auto& [id, slot] : open_) {
+    if (!slot.scanner) continue;
+    milliseconds& end = slot.scanner->lease_end;
+    end = std::min(end, now + cluster_.settings.scanner_lease);  // A test's clock may go back.
+    if (end < now) expired.push_back(std::move(slot.scanner));
   }
   for (const auto& scanner : expired) open_.erase(scanner->id);
 }

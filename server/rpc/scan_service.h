@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "server/rpc/call.h"
-#include "server/rpc/regions.h"
+#include "server/rpc/former_regions.h"
 #include "wire/data_codec.h"
 
 namespace hblite::server::rpc {
@@ -17,16 +17,24 @@ namespace hblite::server::rpc {
 // Thread-safe.
 class ScanService {
  public:
-  ScanService(const Cluster& cluster, Regions& regions, Service& service);
+  ScanService(const Cluster& cluster, FormerRegions& regions, Service& service);
   ~ScanService();
 
   // Closes the scanners whose leases have run out.
   void Expire();
 
+  // Only while no call runs.
+  void CloseAll();
+
  private:
   struct OpenScanner;
+  struct Slot {
+    std::shared_ptr<const Region> region;
+    std::unique_ptr<OpenScanner> scanner;  // Null if checked out.
+  };
 
   void Scan(const pb::ScanRequest& request, pb::ScanResponse& response, Call& call);
+  void ShowToControls(const pb::ScanRequest& request, Call& call);
   std::unique_ptr<OpenScanner> Open(const pb::ScanRequest& request, pb::ScanResponse& response);
   void Fetch(OpenScanner& scanner, const pb::ScanRequest& request, pb::ScanResponse& response,
              Call& call) const;
@@ -37,10 +45,10 @@ class ScanService {
   void Close(std::uint64_t id, bool cleanly);
 
   const Cluster& cluster_;
-  Regions& regions_;
+  FormerRegions& regions_;
 
-  std::mutex mutex_;                                                      // Guards all below.
-  std::unordered_map<std::uint64_t, std::unique_ptr<OpenScanner>> open_;  // Null if checked out.
+  std::mutex mutex_;  // Guards all below.
+  std::unordered_map<std::uint64_t, Slot> open_;
   std::array<std::uint64_t, 4096> closed_{};  // Recent ids, each at its remainder.
   std::uint64_t last_id_;
 };

@@ -16,9 +16,10 @@ class Services {
  public:
   explicit Services(const Cluster& cluster)
       : regions_(cluster),
+        former_regions_(cluster, regions_),
         nonces_(cluster),
-        rows_(cluster, regions_, nonces_, table_["ClientService"]),
-        scans_(cluster, regions_, table_["ClientService"]),
+        rows_(cluster, former_regions_, nonces_, table_["ClientService"]),
+        scans_(cluster, former_regions_, table_["ClientService"]),
         admin_(cluster, regions_, table_["AdminService"]),
         procedures_(cluster, nonces_, table_["MasterService"]),
         ddl_(cluster, regions_, procedures_, table_["MasterService"], table_["AdminService"]),
@@ -29,6 +30,9 @@ class Services {
 
   [[nodiscard]] const ServiceTable& methods() const { return table_; }
   [[nodiscard]] Regions& regions() { return regions_; }
+  [[nodiscard]] FormerRegions& former_regions() { return former_regions_; }
+
+  void DropScanners() { scans_.CloseAll(); }
 
   // Lets go of what has had its time.
   void Expire() {
@@ -41,6 +45,7 @@ class Services {
  private:
   ServiceTable table_;
   Regions regions_;
+  FormerRegions former_regions_;
   Nonces nonces_;
   RowService rows_;
   ScanService scans_;

@@ -23,7 +23,7 @@ struct ClockState {
 struct Hazard {
   enum class Kind {
     kHiddenPut,           // A put was hidden at once by a delete that came before it.
-    kSecondsTimestamp,    // A timestamp, or the end of a time range, looks like seconds.
+    kSecondsTimestamp,    // A timestamp, or a bound of a time range, looks like seconds.
     kFlushChangesAnswer,  // A read returned a cell that the next flush would drop.
     kDeletePutTie,        // A put followed a delete so closely that a cluster could hide it.
   };

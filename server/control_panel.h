@@ -1,0 +1,33 @@
+// server/control_panel.h: all the controls of a served store. docs/controls.md explains them.
+#pragma once
+
+#include <string_view>
+
+#include "hblite/controls.h"
+#include "server/control/traffic.h"
+#include "server/endpoints.h"
+
+namespace hblite::server {
+
+// Thread-safe.
+struct ControlPanel {
+  // These two take the place of the store's own, and see to the server's state as well.
+  void Reset() const {
+    endpoints.NoteFormerRegions();
+    store.Reset();
+    traffic.ClearFaults();
+    traffic.ClearRequests();
+    endpoints.Start();
+  }
+
+  void Restore(std::string_view checkpoint) const {
+    endpoints.NoteFormerRegions();
+    store.Restore(checkpoint);
+  }
+
+  Controls& store;
+  control::Traffic& traffic;
+  Endpoints& endpoints;
+};
+
+}  // namespace hblite::server
