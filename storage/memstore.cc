@@ -11,22 +11,6 @@ namespace {
 
 using Node = SkipList::Node;
 
-// The payload of a node in the list of rows. The key's size and the key follow it.
-struct RowEntry {
-  SkipList cells;
-
-  static RowEntry& Of(Node* node) { return *reinterpret_cast<RowEntry*>(node->payload()); }
-
-  static std::string_view KeyOf(const char* payload) {
-    const char* size = payload + sizeof(RowEntry);
-    return {size + sizeof(std::uint16_t), LoadFixed<std::uint16_t>(size)};
-  }
-};
-
-auto RowsBefore(std::string_view row) {
-  return [row](const char* payload) { return CompareBytes(RowEntry::KeyOf(payload), row) < 0; };
-}
-
 void DecodePayload(const char* payload, Cell& cell) {
   Decoder in({payload, std::numeric_limits<std::ptrdiff_t>::max()});  // We wrote it: no bound.
   DecodeCell(in, cell);
@@ -43,12 +27,12 @@ auto CellsBefore(const Cell& key) {
 
 class MemstoreCursor final : public Cursor {
  public:
-  MemstoreCursor(const SkipList& rows, std::string_view family, std::uint64_t read_point,
+  MemstoreCursor(const RowIndex& rows, std::string_view family, std::uint64_t read_point,
                  bool only_puts)
       : Cursor(family, only_puts), rows_(rows), read_point_(read_point) {}
 
   bool Seek(const Cell& key) override {
-    Node* row = rows_.Find(RowsBefore(key.row)).after;
+    Node* row = ordered().Find(RowsBefore(key.row)).after;
     if (row == nullptr) return false;
     if (RowEntry::KeyOf(row->payload()) != key.row) return EnterRow(row) || NextRow();
     SetRow(row);
@@ -56,9 +40,10 @@ class MemstoreCursor final : public Cursor {
   }
 
   bool SeekRowBefore(std::string_view row) override {
-    Node* found = row.empty() ? rows_.Find([](const char*) { return true; }).before
-                              : rows_.Find(RowsBefore(row)).before;
-    while (found != nullptr && !EnterRow(found)) found = rows_.Find(RowsBefore(cell_.row)).before;
+    Node* found = row.empty() ? ordered().Find([](const char*) { return true; }).before
+                              : ordered().Find(RowsBefore(row)).before;
+    while (found != nullptr && !EnterRow(found))
+      found = ordered().Find(RowsBefore(cell_.row)).before;
     return found != nullptr;
   }
 
@@ -82,6 +67,11 @@ class MemstoreCursor final : public Cursor {
   }
 
  private:
+  // Asked for once: the rows that are added after that lie beyond the read point.
+  const SkipList& ordered() {
+    return ordered_ != nullptr ? *ordered_ : *(ordered_ = &rows_.InOrder());
+  }
+
   // Rows lie in the order written, so a scan would wait for memory at each one.
   static void PrefetchAfter(const Node* row) {
     Node* next = row->Next();
@@ -103,7 +93,8 @@ class MemstoreCursor final : public Cursor {
     return false;
   }
 
-  const SkipList& rows_;
+  const RowIndex& rows_;
+  const SkipList* ordered_ = nullptr;
   const std::uint64_t read_point_;
   Node* row_ = nullptr;
   Node* node_ = nullptr;
@@ -111,81 +102,14 @@ class MemstoreCursor final : public Cursor {
 
 }  // namespace
 
-// Open addressing. It grows by copying, and the old table stays in the arena for its readers. The
-// spare low bits of each pointer hold three bits of the hash, which save most false visits.
-class Memstore::RowTable {
- public:
-  static RowTable* New(Arena& arena, std::size_t capacity) {
-    auto* slots = reinterpret_cast<Slot*>(arena.Allocate(capacity * sizeof(Slot)));
-    std::uninitialized_value_construct_n(slots, capacity);
-    return new (arena.Allocate(sizeof(RowTable))) RowTable({slots, capacity});
-  }
-
-  [[nodiscard]] Node* Find(std::string_view row, std::uint64_t hash) const {
-    for (std::size_t i = hash;; ++i) {
-      char* tagged = At(i).load(std::memory_order_acquire);
-      if (tagged == nullptr) return nullptr;
-      if (TagIn(tagged) == TagOf(hash) && SameBytes(KeyIn(tagged), row)) return NodeIn(tagged);
-    }
-  }
-
-  void Add(Node* node, std::uint64_t hash) {
-    std::size_t i = hash;
-    while (At(i).load(std::memory_order_relaxed) != nullptr) ++i;
-    At(i).store(reinterpret_cast<char*>(node) + TagOf(hash), std::memory_order_release);
-  }
-
-  [[nodiscard]] bool HasRoomFor(std::size_t rows) const { return rows * 3 <= slots_.size() * 2; }
-
-  RowTable* Doubled(Arena& arena) const {
-    RowTable* larger = New(arena, slots_.size() * 2);
-    for (const Slot& slot : slots_) {
-      if (char* tagged = slot.load()) larger->Add(NodeIn(tagged), Hash(KeyIn(tagged)));
-    }
-    return larger;
-  }
-
- private:
-  using Slot = std::atomic<char*>;
-  static constexpr std::uintptr_t kTagBits = alignof(Node) - 1;
-
-  explicit RowTable(std::span<Slot> slots) : slots_(slots) {}
-
-  static std::uintptr_t TagOf(std::uint64_t hash) { return hash >> 61 & kTagBits; }
-  static std::uintptr_t TagIn(char* p) { return reinterpret_cast<std::uintptr_t>(p) & kTagBits; }
-  static Node* NodeIn(char* tagged) { return reinterpret_cast<Node*>(tagged - TagIn(tagged)); }
-  static std::string_view KeyIn(char* tagged) { return RowEntry::KeyOf(NodeIn(tagged)->payload()); }
-  [[nodiscard]] Slot& At(std::size_t i) const { return slots_[i & (slots_.size() - 1)]; }
-
-  std::span<Slot> slots_;
-};
-
 Memstore::Memstore(io::PagePool& pages, std::uint64_t first_sequence)
     : first_sequence_(first_sequence),
       row_arena_(pages),
       cell_arena_(pages),
-      rows_(row_arena_),
-      row_table_(RowTable::New(row_arena_, 8)) {}
-
-Node* Memstore::FindOrAddRow(std::string_view row) {
-  const std::uint64_t hash = Hash(row);
-  if (Node* node = row_table_.load()->Find(row, hash)) return node;
-
-  if (!row_table_.load()->HasRoomFor(++row_count_)) {
-    row_table_ = row_table_.load()->Doubled(cell_arena_);
-  }
-  const std::size_t size = sizeof(RowEntry) + sizeof(std::uint16_t) + row.size();
-  Node* node = rows_.Insert(row_arena_, last_row_, RowsBefore(row), size, [&](char* payload) {
-    new (payload) RowEntry{SkipList(cell_arena_)};
-    char* key = WriteFixed(payload + sizeof(RowEntry), static_cast<std::uint16_t>(row.size()));
-    return WriteBytes(key, row);
-  });
-  row_table_.load()->Add(node, hash);
-  return node;
-}
+      rows_(row_arena_, cell_arena_) {}
 
 void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
-  SkipList& list = RowEntry::Of(FindOrAddRow(cells.front().row)).cells;
+  SkipList& list = RowEntry::Of(rows_.FindOrAdd(cells.front().row)).cells;
   SkipList::Finger finger;
   TimeSpan span = time_span();
   for (Cell cell : cells) {
@@ -210,7 +134,7 @@ std::unique_ptr<Cursor> Memstore::NewCursor(std::string_view family,
 
 std::unique_ptr<Cursor> Memstore::CursorOnRow(std::string_view family, std::uint64_t read_point,
                                               std::string_view row, std::uint64_t row_hash) const {
-  Node* node = row_table_.load(std::memory_order_acquire)->Find(row, row_hash);
+  Node* node = rows_.Find(row, row_hash);
   if (node == nullptr) return nullptr;
   auto cursor = std::make_unique<MemstoreCursor>(rows_, family, read_point, only_puts_);
   return cursor->EnterRow(node) ? std::move(cursor) : nullptr;

@@ -1,9 +1,8 @@
 // storage/memstore.h: the sorted, in-memory part of a store.
 //
-// A skip list of rows, each with its own skip list of cells, and a hash table that finds a row
-// without a search. So a mutation costs at most one search among rows, its cells go in one after
-// another, and a row of a million columns can still be sought in. Nothing is overwritten: a delete
-// is one more cell, and so is a new version.
+// An index of rows (row_index.h), each with its own skip list of cells. So a mutation costs one
+// look-up, its cells go in one after another, and a row of a million columns can still be sought
+// in. Nothing is overwritten: a delete is one more cell, and so is a new version.
 #pragma once
 
 #include <atomic>
@@ -14,7 +13,7 @@
 
 #include "storage/arena.h"
 #include "storage/cursor.h"
-#include "storage/skip_list.h"
+#include "storage/row_index.h"
 #include "storage/time_span.h"
 
 namespace hblite::storage {
@@ -28,11 +27,15 @@ class Memstore {
   // The cells share one row. They may be in any order, though sorted is fastest.
   void Add(std::span<const Cell> cells, std::uint64_t sequence);
 
+  // For a row that is about to be added.
+  void Expect(std::string_view row) const { rows_.Expect(row); }
+
   // A cursor sees the cells whose sequence is at most `read_point`, and must not outlive this.
   [[nodiscard]] std::unique_ptr<Cursor> NewCursor(std::string_view family,
                                                   std::uint64_t read_point) const;
 
-  // On the first cell of `row`, whose Hash is given. Null if there is none.
+  // On the first cell of `row`, whose Hash is given. Null if there is none. It cannot move on to
+  // another row.
   [[nodiscard]] std::unique_ptr<Cursor> CursorOnRow(std::string_view family,
                                                     std::uint64_t read_point, std::string_view row,
                                                     std::uint64_t row_hash) const;
@@ -46,17 +49,10 @@ class Memstore {
   }
 
  private:
-  class RowTable;
-
-  SkipList::Node* FindOrAddRow(std::string_view row);
-
   const std::uint64_t first_sequence_;
-  Arena row_arena_;  // Apart from the cells, so that a search among rows stays in the CPU's cache.
+  Arena row_arena_;
   Arena cell_arena_;
-  SkipList rows_;
-  SkipList::Finger last_row_{};
-  std::size_t row_count_ = 0;
-  std::atomic<RowTable*> row_table_;
+  RowIndex rows_;
   std::atomic<std::size_t> bytes_ = 0;
   std::atomic<std::uint64_t> cells_ = 0;
   std::atomic<bool> only_puts_ = true;

@@ -29,10 +29,9 @@ class SkipList {
     }
     [[nodiscard]] char* payload() { return reinterpret_cast<char*>(this + 1); }
 
-   private:
-    friend class SkipList;
     void Link(int level, Node* next) { (&link_)[-level].store(next, std::memory_order_release); }
 
+   private:
     std::atomic<Node*> link_ = nullptr;
   };
 
@@ -43,7 +42,8 @@ class SkipList {
     bool set = false;
   };
 
-  explicit SkipList(Arena& arena) : head_(NewHead(arena, 1)) {}
+  // A list that is filled by Link needs its full height from the start.
+  explicit SkipList(Arena& arena, int height = 1) : head_(NewHead(arena, height)) {}
 
   [[nodiscard]] Node* First() const { return head_.load(std::memory_order_acquire)->Next(); }
 
@@ -78,11 +78,21 @@ class SkipList {
       GrowHead(arena);
       finger.set = false;
     }
-    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
+    const int height = size_ < kShortListSize ? 1 : HeightFor(size_);
+    Node* node = NewNode(arena, height, max_bytes, fill);
+    Link(node, height, finger, is_before);
+    return node;
+  }
 
-    const int height = size_ < kShortListSize ? 1 : RandomHeight();
-    Node* node = NewNode(arena.Reserve(height * sizeof(Node) + max_bytes), height);
+  // The two halves of Insert.
+  static Node* NewNode(Arena& arena, int height, std::size_t max_bytes, const auto& fill) {
+    Node* node = NodeAt(arena.Reserve(height * sizeof(Node) + max_bytes), height);
     arena.Commit(fill(node->payload()));
+    return node;
+  }
+
+  void Link(Node* node, int height, Finger& finger, const auto& is_before) {
+    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
     const int old_height = height_.load(std::memory_order_relaxed);
     for (int level = 0; level < height; ++level) {
       Node* before = level < old_height ? finger.before[level] : head_.load();
@@ -92,20 +102,27 @@ class SkipList {
     }
     if (height > old_height) height_.store(height, std::memory_order_release);
     finger.set = true;
-    return node;
+  }
+
+  // Each level holds about a quarter of the one below. Mixing a count keeps runs repeatable.
+  static int HeightFor(std::uint64_t count) {
+    constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+    std::uint64_t bits = count * kOdd;
+    bits = (bits ^ bits >> 32) * kOdd;
+    return std::min(1 + std::countl_zero(bits) / 2, kMaxHeight);
   }
 
  private:
   // Most rows have few cells, and their lists do without the room for upper levels.
   static constexpr std::uint32_t kShortListSize = 16;
 
-  static Node* NewNode(char* memory, int height) {
+  static Node* NodeAt(char* memory, int height) {
     for (int level = 1; level < height; ++level, memory += sizeof(Node)) new (memory) Node;
     return new (memory) Node;
   }
 
   static Node* NewHead(Arena& arena, int height) {
-    return NewNode(arena.Allocate(height * sizeof(Node)), height);
+    return NodeAt(arena.Allocate(height * sizeof(Node)), height);
   }
 
   // A reader who holds the old head misses only nodes that are added after it began.
@@ -119,14 +136,6 @@ class SkipList {
     Node* next = finger.before[0]->Next();
     return is_before(finger.before[0]->payload()) &&
            (next == nullptr || !is_before(next->payload()));
-  }
-
-  // Each level holds about a quarter of the one below. Mixing the count keeps runs repeatable.
-  [[nodiscard]] int RandomHeight() const {
-    constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
-    std::uint64_t bits = size_ * kOdd;
-    bits = (bits ^ bits >> 32) * kOdd;
-    return std::min(1 + std::countl_zero(bits) / 2, kMaxHeight);
   }
 
   std::atomic<Node*> head_;
