@@ -39,7 +39,12 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
         fd_(Call("open", path, [&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); })) {}
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
-  ~PosixFile() override { ::close(fd_); }
+  // A forked child shares the lock, and closing alone would leave it held. But a child that ends
+  // must not free its parent's.
+  ~PosixFile() override {
+    if (locker_ != 0 && locker_ == ::getpid()) ::flock(fd_, LOCK_UN);
+    ::close(fd_);
+  }
 
   void Append(std::string_view bytes) override {
     while (!bytes.empty()) {
@@ -76,6 +81,7 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
   }
 
   void Lock() {
+    locker_ = ::getpid();
     if (::flock(fd_, LOCK_EX | LOCK_NB) == 0) return;
     if (errno != EWOULDBLOCK) Fail("lock", path_, errno);
     throw Error(ErrorCode::kLocked,
@@ -85,6 +91,7 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
  private:
   std::string path_;
   int fd_;
+  pid_t locker_ = 0;
 };
 
 class PosixFileSystem final : public FileSystem {

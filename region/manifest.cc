@@ -12,12 +12,13 @@
 namespace hblite::region {
 namespace {
 
-constexpr std::uint64_t kFormatVersion = 1;
+constexpr std::uint64_t kFormatVersion =
+    2;  // Format 1 lacks some fields and flags, and reads as it is.
 constexpr std::string_view kMagic = "hblite format ";
 constexpr std::uint64_t kMinEditBytes = 64 << 10;
 
-std::string HeaderOf(std::uint64_t generation) {
-  return fmt::format("{}{} generation {}\n", kMagic, kFormatVersion, generation);
+std::string HeaderOf(std::uint64_t version, std::uint64_t generation) {
+  return fmt::format("{}{} generation {}\n", kMagic, version, generation);
 }
 
 std::uint64_t NumberAt(std::string_view text) {
@@ -67,15 +68,15 @@ Manifest::Manifest(io::Folder folder) : folder_(std::move(folder)) {
 
 void Manifest::Load(const std::string& path, std::string_view bytes) {
   const std::string_view line = bytes.substr(0, bytes.find('\n'));
-  if (const std::uint64_t version = NumberAt(line.substr(kMagic.size()));
-      version > kFormatVersion) {
+  const std::uint64_t version = NumberAt(line.substr(kMagic.size()));
+  if (version > kFormatVersion) {
     throw Error(ErrorCode::kNewerFormat,
                 fmt::format("{} has format {}, and this hblite reads up to format {}",
                             folder_.path(), version, kFormatVersion));
   }
   end_.file_number = NumberAt(line.substr(line.rfind(' ') + 1));
-  const std::string header = HeaderOf(end_.file_number);
-  if (!bytes.starts_with(header)) {
+  const std::string header = HeaderOf(version, end_.file_number);
+  if (version == 0 || !bytes.starts_with(header)) {
     throw Error(ErrorCode::kCorruption, path + " at offset 0: the header is damaged");
   }
   wal::LogReader reader(path, bytes, {end_.file_number, header.size()});
@@ -116,7 +117,7 @@ void Manifest::Close() {
 
 void Manifest::WriteCheckpoint() {
   FileSystem& files = folder_.file_system();
-  const std::string header = HeaderOf(++end_.file_number);
+  const std::string header = HeaderOf(kFormatVersion, ++end_.file_number);
   file_ = files.Create(folder_.PathOf(io::kNewManifestName));
   file_->Append(header);
   end_.offset = header.size();

@@ -64,7 +64,10 @@ class Region {
   // Replaces the stores by a changed copy. Snapshots keep the old ones.
   void ChangeStores(const std::function<void(Stores&)>& change);
 
-  // These two need `write_mutex`. Insert takes cells of one row, and returns the memory added.
+  // These three need `write_mutex`. Insert takes cells of one row, and returns the memory added.
+  void Expect(std::size_t store, std::string_view row) const {
+    if (active_[store] != nullptr) active_[store]->Expect(row);
+  }
   std::size_t Insert(std::size_t store, std::span<const Cell> cells, std::uint64_t sequence,
                      io::PagePool& pages);
   void FinishInserts(std::uint64_t sequence);

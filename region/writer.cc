@@ -81,13 +81,21 @@ void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const
   const auto encode = [&](Encoder& out) {
     EncodeLogEntry(region->schema(), edit, last_assigned, out);
   };
+  // Finding a row in a memstore waits for memory, so the wait starts early.
+  constexpr std::size_t kRowsAhead = 8;
+  const auto expect = [&](const Edit::Slice& slice) {
+    region->Expect(slice.store, edit.cells[slice.first].row);
+  };
+  if (!edit.slices.empty()) expect(edit.slices.front());
   const bool logged = durability != Durability::kSkipWal;
   const std::uint64_t sequence =
       log.Append(logged ? wal::PayloadWriter(std::cref(encode)) : nullptr);
 
   std::size_t added_bytes = 0;
   try {
-    for (const Edit::Slice& slice : edit.slices) {
+    for (std::size_t i = 0; i < edit.slices.size(); ++i) {
+      if (i + kRowsAhead < edit.slices.size()) expect(edit.slices[i + kRowsAhead]);
+      const Edit::Slice& slice = edit.slices[i];
       added_bytes +=
           region->Insert(slice.store, edit.CellsOf(slice), sequence, database.services.pages);
       region->has_unlogged_edits |= !slice.logged;

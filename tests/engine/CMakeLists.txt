@@ -8,6 +8,7 @@ add_executable(hblite_engine_test
   api_test.cc
   concurrency_test.cc
   crash_test.cc
+  folder_test.cc
   generator.cc
   maintenance_test.cc
   model_test.cc
@@ -19,6 +20,8 @@ add_executable(hblite_engine_test
   table_model.cc
   time_test.cc
   workload.cc)
+target_compile_definitions(hblite_engine_test PRIVATE
+  HBLITE_FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(hblite_engine_test PRIVATE
   hblite_api hblite_script_runner fmt::fmt GTest::gmock_main)
 # Scripts are found when the tests run, so a new one needs no build.

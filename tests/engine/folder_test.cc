@@ -1,0 +1,220 @@
+// Real processes and real files.
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "tests/engine/race.h"
+#include "tests/engine/random.h"
+#include "tests/engine/temp_folder.h"
+
+namespace hblite::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AnyOf;
+using testing::HasSubstr;
+
+// Runs `work` in a child process, which the destructor kills. The parent must have no other thread.
+class Child {
+ public:
+  using Counters = std::array<std::atomic<std::int64_t>, kThreads>;
+
+  explicit Child(const std::function<void(Counters&)>& work)
+      : counters_(new (mmap(nullptr, sizeof(Counters), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Counters{}),
+        pid_(fork()) {
+    if (pid_ < 0) throw std::runtime_error("Cannot fork");
+    if (pid_ == 0) _exit(CodeOf([&] { work(*counters_); }) ? 1 : 0);
+  }
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    Kill();
+    munmap(counters_, sizeof(Counters));
+  }
+
+  // False if the child ends before its first counter gets there.
+  bool WaitFor(std::int64_t count) {
+    while (counter(0) < count && running_) {
+      std::this_thread::sleep_for(1ms);
+      running_ = waitpid(pid_, nullptr, WNOHANG) == 0;
+    }
+    return counter(0) >= count;
+  }
+
+  void Kill() {
+    if (std::exchange(running_, false) && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
+  }
+
+  [[nodiscard]] std::int64_t counter(int index) const { return counters_->at(index); }
+
+ private:
+  Counters* counters_;
+  pid_t pid_;
+  bool running_ = true;
+};
+
+class Folder : public testing::Test {
+ protected:
+  Connection Open() { return Connection::Open(folder_.path(), BusyOptions()); }
+
+  std::map<std::string, std::string> Contents() {
+    std::map<std::string, std::string> contents;
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder_.path())) {
+      contents[file.path()] = (std::ostringstream() << std::ifstream(file.path()).rdbuf()).str();
+    }
+    return contents;
+  }
+
+  void ExpectRefused(ErrorCode code) {
+    const auto before = Contents();
+    EXPECT_EQ(CodeOf([&] { Open(); }), code);
+    EXPECT_THAT(ErrorOf([&] { Open(); }), HasSubstr(folder_.path()));
+    EXPECT_TRUE(Contents() == before);
+  }
+
+  TempFolder folder_;
+};
+
+TEST_F(Folder, SigkillLosesNoAcknowledgedWrite) {
+  Open().admin().CreateTable(Schema(), {"2"});
+  Random random(Seed(0));
+  for (int round = 0; round < 20; ++round) {
+    const auto key = [&](int thread, std::int64_t i) {
+      return std::to_string(thread) + Bytes::FromInt(round) + Bytes::FromLong(i);
+    };
+    Child child([&](Child::Counters& written) {
+      const Connection db = Open();
+      Race([&](int thread) {
+        const Durability level = thread == 1 ? Durability::kFsyncWal : Durability::kSyncWal;
+        for (std::int64_t i = 1;; written[thread] = i++) {
+          db.table("t").Put(Pair(key(thread, i), i).WithDurability(level));
+        }
+      });
+    });
+    ASSERT_TRUE(child.WaitFor(random.Between(1, 300)));
+    child.Kill();
+    const Connection db = Open();
+    for (int thread = 0; thread < kThreads; ++thread) {
+      std::int64_t found = 0;
+      for (const Row& row : db.table("t").Scan(Scan().WithPrefix(key(thread, 0).substr(0, 5)))) {
+        ASSERT_EQ(NumberOf(row), ++found);
+      }
+      EXPECT_THAT(found - child.counter(thread), AnyOf(0, 1));
+    }
+  }
+}
+
+TEST_F(Folder, ARealWriteFailureLosesNoAcknowledgedWrite) {
+  Open().admin().CreateTable(Schema());
+  Child child([&](Child::Counters& written) {
+    const rlimit limit{20'000, 20'000};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    const Connection db = Open();
+    for (int i = 1; i <= 1000; written[0] = i++) db.table("t").Put(Pair("r", i));
+  });
+  ASSERT_FALSE(child.WaitFor(1000));
+  EXPECT_GT(child.counter(0), 0);
+  EXPECT_EQ(NumberOf(Open().table("t").Get(Get("r"))), child.counter(0));
+}
+
+TEST_F(Folder, ASecondProcessIsRefusedUntilTheFirstDies) {
+  Child child([&](Child::Counters& opened) {
+    const Connection db = Open();
+    db.admin().CreateTable(Schema());
+    opened[0] = 1;
+    pause();
+  });
+  ASSERT_TRUE(child.WaitFor(1));
+  ExpectRefused(ErrorCode::kLocked);
+  child.Kill();
+  EXPECT_TRUE(Open().admin().TableExists("t"));
+}
+
+TEST_F(Folder, ASecondConnectionIsRefusedUntilTheFirstCloses) {
+  Connection db = Open();
+  const Table handle = db.table("t");
+  ExpectRefused(ErrorCode::kLocked);
+  db.Close();
+  EXPECT_EQ(ErrorOf([&] { Open(); }), "no error");
+}
+
+TEST_F(Folder, SomethingElseIsRefused) {
+  for (const char* name : {"/notes.txt", "/MANIFEST", "/build.log"}) {
+    std::ofstream(folder_.path() + name) << "someone else's\n";
+    SCOPED_TRACE(name);
+    ExpectRefused(ErrorCode::kNotAStore);
+    std::filesystem::remove(folder_.path() + name);
+  }
+}
+
+TEST_F(Folder, ANewerFormatIsRefused) {
+  Open().admin().CreateTable(Schema());
+  const std::string path = folder_.path() + "/MANIFEST";
+  std::string manifest = Contents().at(path);
+  ASSERT_THAT(manifest, testing::StartsWith("hblite format 2"));
+  std::ofstream(path) << manifest.replace(0, 15, "hblite format 3");
+  ExpectRefused(ErrorCode::kNewerFormat);
+}
+
+// Left by a kill: two regions, files of three codecs and blooms, markers, and a log.
+TEST_F(Folder, AStoreOfFormat1OpensWhole) {
+  std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-1", folder_.path());
+  for (const bool compacted : {false, true}) {
+    const Connection db = Open();
+    if (compacted) db.admin().MajorCompact("n:t");
+    const Table table = db.table("n:t");
+    std::string all;
+    for (int i = 0; i < 100; ++i) {
+      const std::string number = std::to_string(i);
+      const std::string key = (i < 10 ? "r0" : "r") + number;
+      const Row row = table.Get(Get(key).WithAllVersions());
+      all += Print(row.cells());
+      ASSERT_EQ(row.size(), i == 7 || i == 8 ? 0U : i == 60 ? 4U : 3U) << key;
+      if (row.empty()) continue;
+      EXPECT_EQ(row.Value("c", "q"), i == 99 ? "logged" : "c" + number);
+      const Row column = table.Get(Get(key).AddColumn("b", "q"));
+      EXPECT_EQ(column.Value("b", "q").value_or("").size(), 200 * (1 + number.size()));
+    }
+    EXPECT_TRUE(Print(table, Scan().WithAllVersions()) == all);
+    EXPECT_EQ(db.admin().GetRegions("n:t").size(), 2U);
+  }
+}
+
+TEST_F(Folder, AForkedChildDoesNotKeepAClosedStoreLocked) {
+  Connection db = Open();
+  Child child([&](Child::Counters& started) {
+    started[0] = 1;
+    pause();
+  });
+  ASSERT_TRUE(child.WaitFor(1));
+  db.Close();
+  EXPECT_EQ(ErrorOf([&] { Open(); }), "no error");
+}
+
+TEST_F(Folder, ARelativePathOutlastsAChangeOfWorkingFolder) {
+  const std::filesystem::path original = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path());
+  Connection db = Connection::Open("store");
+  std::filesystem::current_path(original);
+  db.admin().CreateTable(Schema());
+  db.table("t").Put(Pair("r", 7).WithDurability(Durability::kSkipWal));
+  db.Close();
+  EXPECT_EQ(NumberOf(Connection::Open(folder_.path() + "/store").table("t").Get(Get("r"))), 7);
+}
+
+TEST_F(Folder, MissingParentsAreCreatedAndAFileInTheWayIsNamed) {
+  Connection::Open(folder_.path() + "/a/b/").admin().CreateTable(Schema());
+  EXPECT_TRUE(Connection::Open(folder_.path() + "/a/b").admin().TableExists("t"));
+  const std::string file = folder_.path() + "/a/b/MANIFEST";
+  EXPECT_THAT(ErrorOf([&] { Connection::Open(file); }), HasSubstr(file));
+}
+
+}  // namespace
+}  // namespace hblite::test
