@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <memory>
 #include <thread>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -50,14 +51,15 @@ server::ServerOptions ServerOptionsOf(const ServeOptions& options) {
           .log = Log};
 }
 
-// However the holder of a pipe's other end dies, the kernel closes it.
-void TerminateAtEndOfStdin() {
-  std::thread([] {
+// However the holder of a pipe's other end dies, the kernel closes it. The signal goes only while
+// `handler` lives: one that came while the store was closing would end the process there.
+void TerminateAtEndOfStdin(const std::weak_ptr<net::TerminationSignal>& handler) {
+  std::thread([handler] {
     std::array<char, 256> ignored{};
     for (ssize_t bytes = 1; bytes > 0 || (bytes < 0 && errno == EINTR);) {
       bytes = read(STDIN_FILENO, ignored.data(), ignored.size());
     }
-    kill(getpid(), SIGTERM);
+    if (const auto alive = handler.lock()) raise(SIGTERM);
   }).detach();
 }
 
@@ -75,15 +77,15 @@ int RunServe(const ServeOptions& options) {
                                             : Connection::Open(options.folder, storing);
   {
     std::signal(SIGPIPE, SIG_IGN);
-    net::TerminationSignal termination;
+    const auto termination = std::make_shared<net::TerminationSignal>();
     const server::Server server(store, serving);
     // Unlike fmt::print, this does not throw if the reader has gone.
     std::printf("{\"zookeeper\":%d,\"rpc\":%d,\"thrift\":%d,\"http\":%d}\n",
                 server.zookeeper_port(), server.rpc_port(), server.thrift_port(),
                 server.http_port());
     std::fflush(stdout);
-    if (options.exit_with_stdin) TerminateAtEndOfStdin();
-    termination.Wait();
+    if (options.exit_with_stdin) TerminateAtEndOfStdin(termination);
+    termination->Wait();
   }
   const Metrics metrics = store.admin().GetMetrics();
   store.Close();

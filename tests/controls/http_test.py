@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 
 COMMAND = sys.argv.pop(1)
@@ -207,12 +208,20 @@ class Flags(unittest.TestCase):
                 [COMMAND, "serve", "--memory", "--zk-port", "0", "--rpc-port", "0"]
                 + ["--http-port", str(second.ports["http"])],
                 capture_output=True,
+                check=False,
                 text=True,
                 timeout=20,
             )
         self.assertEqual(third.returncode, 1)
         self.assertIn("Cannot listen for HTTP", third.stderr)
         self.assertIn("in use", third.stderr)
+
+    def test_a_signal_and_the_end_of_stdin_together_stop_it_cleanly(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for pause_us in range(0, 3000, 150):
+                with Server(folder, "--rpc-port", "0") as server:
+                    server.process.terminate()
+                    time.sleep(pause_us / 1e6)
 
     def test_the_server_ends_with_a_parent_that_is_killed(self):
         parent = (
@@ -224,7 +233,10 @@ class Flags(unittest.TestCase):
         flags = ["serve", "--memory", "--zk-port", "0", "--rpc-port", "0", "--exit-with-stdin"]
         # The server shares this stderr, so the call returns only once it has ended.
         ended = subprocess.run(
-            [sys.executable, "-c", parent, COMMAND, *flags], capture_output=True, timeout=20
+            [sys.executable, "-c", parent, COMMAND, *flags],
+            capture_output=True,
+            check=False,
+            timeout=20,
         )
         self.assertEqual(ended.returncode, -9)
         self.assertIn("http", json.loads(ended.stdout))

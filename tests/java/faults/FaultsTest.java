@@ -140,6 +140,22 @@ public class FaultsTest extends Controlled {
   }
 
   @Test
+  public void adminCallsAndMetaAreStruckOnlyByName() throws Exception {
+    post("faults", "{'kind': 'drop_before', 'count': -1}");
+    assertEquals(List.of(T), async.getAdmin().listTableNames().get());
+    assertTrue(async.getAdmin().tableExists(T).get());
+    call("DELETE", "faults", "");
+    call("DELETE", "requests", "");
+
+    post("faults", "{'kind': 'drop_after', 'method': 'admin'}");
+    async.getAdmin().disableTable(T).get(); // A second would fail, but for the nonce.
+    assertEquals("admin!drop_after", requests("method=admin").get(0));
+    post("faults", "{'kind': 'too_busy', 'table': 'hbase:meta'}");
+    assertTrue(async.getAdmin().isTableDisabled(T).get());
+    assertTrue(requests("table=hbase:meta").contains("get!too_busy"));
+  }
+
+  @Test
   public void aScanGoesOnAfterItsLastRow() throws Exception {
     table.put(puts("abcdexyz"));
     for (String kind :

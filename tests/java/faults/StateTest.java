@@ -33,6 +33,18 @@ public class StateTest extends Controlled {
   }
 
   @Test
+  public void tablesCanBeMadeAtEitherEndOfTime() throws Exception {
+    for (long time : new long[] {90_000_000_000_000L, 0}) {
+      post("reset", "");
+      post("clock/set", "{'now_ms': " + time + "}");
+      createTable("m");
+      connection.clearRegionLocationCache();
+      table.put(put("a"));
+      assertEquals(time, table.get(new Get(A)).rawCells()[0].getTimestamp());
+    }
+  }
+
+  @Test
   public void scannerLeasesFollowTheClock() throws Exception {
     table.put(puts("abc"));
     post("clock/freeze", "");
