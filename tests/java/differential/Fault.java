@@ -30,6 +30,10 @@ enum Fault {
                   "MultiRowRange",
                   t -> hasOpenRange(t) && (t.arguments().size() > 1 || step.has("metrics")))),
 
+  REVERSED_AFTER_SPLIT(
+      throwing("\"r\" is null"),
+      (table, step) -> step.has("reversed") && table.has("COMPACTION_ENABLED")),
+
   RANGES_WITHIN_SKIP((table, step) -> step.any("Skip", skip -> skip.contains("MultiRowRange"))),
 
   MISSING_HINT_IN_AND(

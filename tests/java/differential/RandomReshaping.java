@@ -141,12 +141,17 @@ final class RandomReshaping {
       return;
     }
     Snapshot snapshot = dice.pick(snapshots);
-    boolean exists = tables.put(snapshot.table(), snapshot.layout().copy()) != null;
     table = snapshot.table();
     add("use-clone", table);
+    boolean exists = tables.containsKey(table);
     if (exists) {
+      // HBase's restore takes away a merge's parents, and an heir that needs them never opens.
+      if (regions().containsValue(true)) {
+        rewrite();
+      }
       add("disable");
     }
+    tables.put(table, snapshot.layout().copy());
     add("restore", snapshot.name(), dice.maybe(30, "fail-safe"));
     if (exists) {
       add("enable");
