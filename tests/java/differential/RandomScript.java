@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 /**
  * Makes up the life of one table from a seed. Flushes and compactions are what is slow in HBase, so
  * most tables hold many neighbourhoods of rows that share them. Some hold one, whose files then
- * cover narrow ranges of keys and times. Every tenth seed tries the filter language instead.
- * From {@link #FIRST_RESHAPING_SEED} on, each table also splits, merges, changes its schema and is
+ * cover narrow ranges of keys and times. Every tenth seed tries the filter language instead. From
+ * {@link #FIRST_RESHAPING_SEED} on, each table also splits, merges, changes its schema and is
  * cloned and restored.
  */
 final class RandomScript {

@@ -52,7 +52,11 @@ final class Reshaping {
       case "restore" -> admin.restoreSnapshot(snapshotNamed(t.text(0)), t.has("fail-safe"));
       case "delete-snapshot" -> admin.deleteSnapshot(snapshotNamed(t.text(0)));
       case "snapshots" -> {
-        return snapshots().stream().map(Reshaping::print).toList().toString().replace(home + "", "");
+        return snapshots().stream()
+            .map(Reshaping::print)
+            .toList()
+            .toString()
+            .replace(home + "", "");
       }
       default -> throw new Term.Malformed(t);
     }

@@ -26,7 +26,8 @@ record Trial(List<Term> script, List<Answer> hbase, List<Answer> hblite) {
   /** A random script asks for these only when HBase should agree, or else it shows nothing. */
   IntStream refusedChanges() {
     return IntStream.range(0, script.size())
-        .filter(i -> script.get(i).is("split-at", "merge", "rewrite", "snapshot", "clone", "restore"))
+        .filter(
+            i -> script.get(i).is("split-at", "merge", "rewrite", "snapshot", "clone", "restore"))
         .filter(i -> hbase.get(i).failed());
   }
 

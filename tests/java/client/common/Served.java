@@ -27,8 +27,9 @@ final class Served {
   private Served() {}
 
   static Server start(Map<String, String> keys) throws IOException {
-    return !JUDGING ? HbliteServer.inMemory().set(keys).start()
-                    : RealHBase.start(HBASE_CLASSPATH, keys, Path.of("build/java/judge.log"));
+    return !JUDGING
+        ? HbliteServer.inMemory().set(keys).start()
+        : RealHBase.start(HBASE_CLASSPATH, keys, Path.of("build/java/judge.log"));
   }
 
   static Configuration configuration(Map<String, String> keys) {

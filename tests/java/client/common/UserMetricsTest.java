@@ -78,10 +78,15 @@ public class UserMetricsTest {
     }
     String implementation = "org.apache.hadoop.hbase.client." + registry;
     if (registry.equals("ZKConnectionRegistry")) {
-      return Map.of("hbase.client.registry.impl", implementation, "hbase.zookeeper.quorum",
+      return Map.of(
+          "hbase.client.registry.impl",
+          implementation,
+          "hbase.zookeeper.quorum",
           "127.0.0.1:" + server.zooKeeperPort());
     }
-    return Map.of("hbase.client.registry.impl", implementation,
+    return Map.of(
+        "hbase.client.registry.impl",
+        implementation,
         registry.equals("MasterRegistry") ? "hbase.masters" : "hbase.client.bootstrap.servers",
         "127.0.0.1:" + ((HbliteServer) server).rpcPort());
   }
@@ -103,10 +108,11 @@ public class UserMetricsTest {
   }
 
   static List<Put> history() {
-    return List.of(new Put(bytes("ann"))
-                       .addColumn(INFO, NAME, 5, bytes("Ann"))
-                       .addColumn(METRICS, LOGINS, 5, Bytes.toBytes(7L))
-                       .addColumn(METRICS, CPU, 10, Bytes.toBytes(85.5)),
+    return List.of(
+        new Put(bytes("ann"))
+            .addColumn(INFO, NAME, 5, bytes("Ann"))
+            .addColumn(METRICS, LOGINS, 5, Bytes.toBytes(7L))
+            .addColumn(METRICS, CPU, 10, Bytes.toBytes(85.5)),
         new Put(bytes("ann")).addColumn(METRICS, CPU, 20, Bytes.toBytes(-0.25)));
   }
 
@@ -117,14 +123,26 @@ public class UserMetricsTest {
 
   static void assertHistory(Result result) {
     List<String> seen = new ArrayList<>();
-    result.getMap().forEach((family, columns) -> columns.forEach((qualifier, versions) -> {
-      String column = Bytes.toString(family) + ":" + Bytes.toString(qualifier);
-      versions.forEach((timestamp, value) -> {
-        boolean isDouble = Bytes.equals(qualifier, CPU);
-        seen.add(column + "@" + timestamp + "="
-            + (isDouble ? "" + Bytes.toDouble(value) : "" + Bytes.toLong(value)));
-      });
-    }));
+    result
+        .getMap()
+        .forEach(
+            (family, columns) ->
+                columns.forEach(
+                    (qualifier, versions) -> {
+                      String column = Bytes.toString(family) + ":" + Bytes.toString(qualifier);
+                      versions.forEach(
+                          (timestamp, value) -> {
+                            boolean isDouble = Bytes.equals(qualifier, CPU);
+                            seen.add(
+                                column
+                                    + "@"
+                                    + timestamp
+                                    + "="
+                                    + (isDouble
+                                        ? "" + Bytes.toDouble(value)
+                                        : "" + Bytes.toLong(value)));
+                          });
+                    }));
     assertEquals(
         List.of("metrics:cpu@20=-0.25", "metrics:cpu@10=85.5", "metrics:logins@5=7"), seen);
   }
@@ -147,11 +165,14 @@ public class UserMetricsTest {
   @Test
   public void createWriteReadAndDrop() throws Exception {
     try (Connection connection =
-             ConnectionFactory.createConnection(Served.configuration(keys(server, registry)));
-         Admin admin = connection.getAdmin(); Table table = connection.getTable(TABLE)) {
+            ConnectionFactory.createConnection(Served.configuration(keys(server, registry)));
+        Admin admin = connection.getAdmin();
+        Table table = connection.getTable(TABLE)) {
       assertFalse(admin.tableExists(TABLE));
       Release.createTable(admin, TABLE, SPLITS, INFO, METRICS);
-      assertFails(TableExistsException.class, "user_metrics",
+      assertFails(
+          TableExistsException.class,
+          "user_metrics",
           () -> Release.createTable(admin, TABLE, SPLITS, INFO));
       assertTrue(admin.isTableEnabled(TABLE) && admin.isTableAvailable(TABLE));
       assertArrayEquals(new TableName[] {TABLE}, admin.listTableNames());
@@ -183,9 +204,9 @@ public class UserMetricsTest {
     }
     admin.flush(TABLE);
     try (ResultScanner forward = table.getScanner(forward());
-         ResultScanner backward = table.getScanner(backward());
-         ResultScanner filtered =
-             table.getScanner(new Scan().setFilter(new PrefixFilter(bytes("user050"))))) {
+        ResultScanner backward = table.getScanner(backward());
+        ResultScanner filtered =
+            table.getScanner(new Scan().setFilter(new PrefixFilter(bytes("user050"))))) {
       assertScanned(forward, backward);
       assertEquals(users(500, 510), rows(filtered));
     }
@@ -198,8 +219,10 @@ public class UserMetricsTest {
   private static void readAndWriteOneRow(Table table) throws IOException {
     byte[] row = bytes("ann");
     assertEquals(10, table.incrementColumnValue(row, METRICS, LOGINS, 3));
-    RowMutations rename = Release.group(new Put(row).addColumn(INFO, NAME, bytes("Anne")),
-        new Delete(row).addColumns(METRICS, CPU));
+    RowMutations rename =
+        Release.group(
+            new Put(row).addColumn(INFO, NAME, bytes("Anne")),
+            new Delete(row).addColumns(METRICS, CPU));
     assertFalse(Release.mutateIfEquals(table, INFO, NAME, bytes("Bob"), rename));
     assertTrue(table.exists(new Get(row).addColumn(METRICS, CPU)));
     assertTrue(Release.mutateIfEquals(table, INFO, NAME, bytes("Ann"), rename));

@@ -65,7 +65,9 @@ public class AdminTest extends Fixture {
   @Test
   public void namespaces() throws IOException {
     admin.createNamespace(NamespaceDescriptor.create("shop").addConfiguration("k", "1").build());
-    assertFails(NamespaceExistException.class, "shop",
+    assertFails(
+        NamespaceExistException.class,
+        "shop",
         () -> admin.createNamespace(NamespaceDescriptor.create("shop").build()));
     admin.modifyNamespace(NamespaceDescriptor.create("shop").addConfiguration("k", "2").build());
     assertEquals("2", admin.getNamespaceDescriptor("shop").getConfigurationValue("k"));
@@ -83,7 +85,9 @@ public class AdminTest extends Fixture {
     admin.deleteNamespace("shop");
     assertFails(
         NamespaceNotFoundException.class, "shop", () -> admin.listTableNamesByNamespace("shop"));
-    assertFails(NamespaceNotFoundException.class, "shop",
+    assertFails(
+        NamespaceNotFoundException.class,
+        "shop",
         () -> admin.createTable(Release.descriptor(orders, F)));
   }
 
@@ -98,18 +102,21 @@ public class AdminTest extends Fixture {
     assertTrue(admin.listTableNamesByState(true).contains(name));
     admin.disableTable(name);
     assertEquals(name, admin.listTableDescriptorsByState(false).get(0).getTableName());
-    assertFails(TableNotFoundException.class, "absent",
+    assertFails(
+        TableNotFoundException.class,
+        "absent",
         () -> admin.getDescriptor(TableName.valueOf("absent")));
   }
 
   @Test
   public void families() throws IOException {
-    ColumnFamilyDescriptor family = ColumnFamilyDescriptorBuilder.newBuilder(G)
-                                        .setCompressionType(Compression.Algorithm.GZ)
-                                        .setTimeToLive(3600)
-                                        .setValue("note", "\u00e9\0")
-                                        .setConfiguration("hbase.hstore.compaction.min", "5")
-                                        .build();
+    ColumnFamilyDescriptor family =
+        ColumnFamilyDescriptorBuilder.newBuilder(G)
+            .setCompressionType(Compression.Algorithm.GZ)
+            .setTimeToLive(3600)
+            .setValue("note", "\u00e9\0")
+            .setConfiguration("hbase.hstore.compaction.min", "5")
+            .build();
     assertFails(
         InvalidFamilyOperationException.class, "g", () -> admin.modifyColumnFamily(name, family));
     admin.addColumnFamily(name, family);
@@ -138,9 +145,13 @@ public class AdminTest extends Fixture {
     assertFails(TableNotDisabledException.class, "states", () -> admin.deleteTable(name));
     assertFails(TableNotDisabledException.class, "states", () -> admin.enableTable(name));
     assertFails(TableNotDisabledException.class, "states", () -> admin.truncateTable(name, true));
-    assertFails(DoNotRetryIOException.class, CONSTRAINT,
+    assertFails(
+        DoNotRetryIOException.class,
+        CONSTRAINT,
         () -> admin.disableTable(TableName.META_TABLE_NAME));
-    assertFails(TableExistsException.class, "hbase:meta",
+    assertFails(
+        TableExistsException.class,
+        "hbase:meta",
         () -> admin.createTable(Release.descriptor(TableName.META_TABLE_NAME, F)));
     assertEquals("DEFAULT", admin.getDescriptor(name).getValue("hbase.store.file-tracker.impl"));
     for (boolean keepSplits : new boolean[] {true, false}) {
@@ -189,9 +200,11 @@ public class AdminTest extends Fixture {
       assertArrayEquals(bytes("b"), scanner.next().getRow());
 
       byte[][] names =
-          admin.getRegions(name).stream().map(RegionInfo::getRegionName).toArray(byte[][] ::new);
+          admin.getRegions(name).stream().map(RegionInfo::getRegionName).toArray(byte[][]::new);
       assertEquals(3, names.length);
-      assertFails(MergeRegionException.class, "",
+      assertFails(
+          MergeRegionException.class,
+          "",
           () -> admin.mergeRegionsAsync(new byte[][] {names[0], names[2]}, false).get());
       admin.mergeRegionsAsync(new byte[][] {names[1], names[2]}, false).get();
       assertEquals(List.of("c", "d", "x"), rows(scanner));
@@ -217,7 +230,8 @@ public class AdminTest extends Fixture {
   @Test
   public void aReplicaAnswersAsStaleAndGoesWithItsSetting() throws IOException {
     table.put(put("a", "1"));
-    TableDescriptorBuilder replicated = TableDescriptorBuilder.newBuilder(admin.getDescriptor(name));
+    TableDescriptorBuilder replicated =
+        TableDescriptorBuilder.newBuilder(admin.getDescriptor(name));
     admin.modifyTable(replicated.setRegionReplication(3).build());
     assertEquals(
         List.of(0, 1, 2, 0, 1, 2),
@@ -278,12 +292,12 @@ public class AdminTest extends Fixture {
   public void metaLocatesEveryRow() throws IOException {
     TableName odd = TableName.valueOf("odd");
     List<String> starts = List.of("", "\0", ",", ",,", "a", "a\0", "a,", "a,9", "a-");
-    byte[][] splits = starts.stream().skip(1).map(Served::bytes).toArray(byte[][] ::new);
+    byte[][] splits = starts.stream().skip(1).map(Served::bytes).toArray(byte[][]::new);
     admin.createTable(Release.descriptor(odd, F), splits);
     admin.createTable(Release.descriptor(TableName.valueOf("odd-"), F));
     List<String> expected = new ArrayList<>(List.of("odd"));
     try (RegionLocator locator = connection.getRegionLocator(odd);
-         Table meta = connection.getTable(TableName.META_TABLE_NAME)) {
+        Table meta = connection.getTable(TableName.META_TABLE_NAME)) {
       for (String start : starts) {
         RegionInfo region = locator.getRegionLocation(bytes(start), true).getRegion();
         assertEquals(start, Bytes.toString(region.getStartKey()));
@@ -293,10 +307,12 @@ public class AdminTest extends Fixture {
       assertEquals(expected, rows(meta.getScanner(forward)));
       Scan halves = new Scan(forward).addColumn(INFO, bytes("regioninfo"));
       halves.addColumn(INFO, bytes("server")).setBatch(1).setCaching(3).setLimit(2);
-      assertEquals(List.of(expected.get(1), expected.get(1), expected.get(2), expected.get(2)),
+      assertEquals(
+          List.of(expected.get(1), expected.get(1), expected.get(2), expected.get(2)),
           rows(meta.getScanner(halves)));
       RowFilter regions = new RowFilter(CompareOperator.EQUAL, new SubstringComparator("odd,"));
-      assertEquals(expected.subList(1, expected.size()),
+      assertEquals(
+          expected.subList(1, expected.size()),
           rows(meta.getScanner(new Scan().setFilter(regions))));
       Collections.reverse(expected);
       Scan backward = new Scan().withStartRow(bytes("odd-"), false).withStopRow(bytes("odd"), true);

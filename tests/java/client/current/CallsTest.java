@@ -92,19 +92,28 @@ public class CallsTest extends Fixture {
     assertFalse(applies(ifEquals("a", "10").timeRange(TimeRange.until(5)).build(group)));
     assertEquals(6, countIn(table.checkAndMutate(ifEquals("a", "10").build(group)).getResult()));
     assertFalse(applies(CheckAndMutate.newBuilder(A).ifMatches(valueIs("9")).build(new Delete(A))));
-    assertTrue(applies(CheckAndMutate.newBuilder(A)
-                           .ifMatches(F, Q, CompareOperator.LESS, bytes("0"))
-                           .build(new Delete(A).addColumns(F, Q))));
+    assertTrue(
+        applies(
+            CheckAndMutate.newBuilder(A)
+                .ifMatches(F, Q, CompareOperator.LESS, bytes("0"))
+                .build(new Delete(A).addColumns(F, Q))));
     assertNull(value("a"));
   }
 
   @Test
   public void aBatchTakesEachAction() throws Exception {
     table.put(List.of(put("b", "old"), put("x", "old")));
-    List<Row> actions = List.of(put("b", "new"), new Get(bytes("b")), add(2), new Get(bytes("b")),
-        new Get(bytes("x")).setCheckExistenceOnly(true),
-        ifEquals("x", "old").build(put("x", "new")), ifEquals("y", "old").build(put("y", "new")),
-        RowMutations.of(List.of(put("a", "1"), add(3))), add(10).setReturnResults(false));
+    List<Row> actions =
+        List.of(
+            put("b", "new"),
+            new Get(bytes("b")),
+            add(2),
+            new Get(bytes("b")),
+            new Get(bytes("x")).setCheckExistenceOnly(true),
+            ifEquals("x", "old").build(put("x", "new")),
+            ifEquals("y", "old").build(put("y", "new")),
+            RowMutations.of(List.of(put("a", "1"), add(3))),
+            add(10).setReturnResults(false));
     Object[] results = new Object[actions.size()];
     table.batch(actions, results);
 
@@ -123,13 +132,18 @@ public class CallsTest extends Fixture {
   @Test
   public void aFailedActionLeavesTheOthersTheirCells() throws IOException {
     byte[] missing = bytes("missing");
-    List<Row> actions = List.of(put("a", "1").addColumn(missing, Q, Q), put("b", "2"),
-        new Get(A).addFamily(missing), new Get(bytes("c")),
-        RowMutations.of(List.of(put("d", "3"), new Put(bytes("d")).addColumn(missing, Q, Q))),
-        put("x", "4"));
+    List<Row> actions =
+        List.of(
+            put("a", "1").addColumn(missing, Q, Q),
+            put("b", "2"),
+            new Get(A).addFamily(missing),
+            new Get(bytes("c")),
+            RowMutations.of(List.of(put("d", "3"), new Put(bytes("d")).addColumn(missing, Q, Q))),
+            put("x", "4"));
     Object[] results = new Object[actions.size()];
-    var failure = assertThrows(
-        RetriesExhaustedWithDetailsException.class, () -> table.batch(actions, results));
+    var failure =
+        assertThrows(
+            RetriesExhaustedWithDetailsException.class, () -> table.batch(actions, results));
     assertEquals(3, failure.getNumExceptions());
     for (int i = 0; i < results.length; i++) {
       assertEquals(
@@ -151,7 +165,9 @@ public class CallsTest extends Fixture {
     for (int i = 0; i < results.length; i++) {
       assertEquals(600_000 + i, results[i].value().length);
     }
-    assertFails(RequestTooBigException.class, "hbase.ipc.max.request.size",
+    assertFails(
+        RequestTooBigException.class,
+        "hbase.ipc.max.request.size",
         () -> table.put(new Put(A).addColumn(F, Q, new byte[4_000_000])));
   }
 
@@ -168,7 +184,9 @@ public class CallsTest extends Fixture {
 
     request.clearCondition();
     request.addMutationRequest(ProtobufUtil.toMutation(MutationType.PUT, put("x", "1")));
-    assertFails(DoNotRetryIOException.class, "out of range",
+    assertFails(
+        DoNotRetryIOException.class,
+        "out of range",
         () -> endpoint.mutateRows(null, request.build()));
     assertEquals(4, countIn(table.get(new Get(A))));
     assertEquals(List.of("a", "b"), rows(table.getScanner(new Scan())));
@@ -179,16 +197,21 @@ public class CallsTest extends Fixture {
     Put wide = new Put(A);
     IntStream.range(0, 10).forEach(i -> wide.addColumn(F, bytes("q" + i), new byte[1000]));
     table.put(List.of(wide, put("x", "1")));
-    for (String codec : List.of("org.apache.hadoop.hbase.codec.KeyValueCodec", "",
-             "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags")) {
-      try (Connection other = connect(
-               Map.of("hbase.client.default.rpc.codec", "", "hbase.client.rpc.codec", codec));
-           Table same = other.getTable(name)) {
+    for (String codec :
+        List.of(
+            "org.apache.hadoop.hbase.codec.KeyValueCodec",
+            "",
+            "org.apache.hadoop.hbase.codec.KeyValueCodecWithTags")) {
+      try (Connection other =
+              connect(
+                  Map.of("hbase.client.default.rpc.codec", "", "hbase.client.rpc.codec", codec));
+          Table same = other.getTable(name)) {
         assertEquals("10 1 ", sizes(same, new Scan().setMaxResultSize(1)));
         assertEquals("4+ 4+ 2 1 ", sizes(same, new Scan().setBatch(4)));
         assertEquals("10 ", sizes(same, new Scan().setMaxResultSize(1).setLimit(1)));
-        assertTrue(sizes(same, new Scan().setMaxResultSize(1).setAllowPartialResults(true))
-                       .startsWith("1+ ".repeat(9)));
+        assertTrue(
+            sizes(same, new Scan().setMaxResultSize(1).setAllowPartialResults(true))
+                .startsWith("1+ ".repeat(9)));
         same.put(List.of(put("x", codec)));
         assertEquals(codec, Bytes.toString(same.get(new Get(bytes("x"))).getValue(F, Q)));
       }
@@ -233,21 +256,34 @@ public class CallsTest extends Fixture {
   @Test
   public void whatWeLackIsRefusedByName() {
     assumeFalse(Served.JUDGING);
-    assertFails(DoNotRetryIOException.class, "HomeMadeFilter",
+    assertFails(
+        DoNotRetryIOException.class,
+        "HomeMadeFilter",
         () -> table.get(new Get(A).setFilter(new HomeMadeFilter())));
-    assertFails(UnknownProtocolException.class, "AuthenticationService", () -> {
-      AuthenticationService.newBlockingStub(table.coprocessorService(A))
-          .whoAmI(null, WhoAmIRequest.getDefaultInstance());
-    });
-    assertFails(DoNotRetryIOException.class, "Visibility labels",
+    assertFails(
+        UnknownProtocolException.class,
+        "AuthenticationService",
+        () -> {
+          AuthenticationService.newBlockingStub(table.coprocessorService(A))
+              .whoAmI(null, WhoAmIRequest.getDefaultInstance());
+        });
+    assertFails(
+        DoNotRetryIOException.class,
+        "Visibility labels",
         () -> table.put(put("a", "1").setCellVisibility(new CellVisibility("secret"))));
-    assertFails(DoNotRetryIOException.class, "MasterService.ListReplicationPeers",
+    assertFails(
+        DoNotRetryIOException.class,
+        "MasterService.ListReplicationPeers",
         () -> admin.listReplicationPeers());
-    assertFails(DoNotRetryIOException.class, "CellCodec", () -> {
-      try (Connection other = connect(
-               Map.of("hbase.client.rpc.codec", "org.apache.hadoop.hbase.codec.CellCodec"))) {
-        other.getTable(name).get(new Get(A));
-      }
-    });
+    assertFails(
+        DoNotRetryIOException.class,
+        "CellCodec",
+        () -> {
+          try (Connection other =
+              connect(
+                  Map.of("hbase.client.rpc.codec", "org.apache.hadoop.hbase.codec.CellCodec"))) {
+            other.getTable(name).get(new Get(A));
+          }
+        });
   }
 }

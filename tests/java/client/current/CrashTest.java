@@ -55,8 +55,9 @@ public class CrashTest {
   public void everyAcknowledgedRowSurvives() throws Exception {
     server = HbliteServer.onFolder(folder.getRoot().toPath()).start();
     try (Connection connection =
-             ConnectionFactory.createConnection(Served.configuration(server.clientKeys()));
-         Admin admin = connection.getAdmin(); Table table = connection.getTable(TABLE)) {
+            ConnectionFactory.createConnection(Served.configuration(server.clientKeys()));
+        Admin admin = connection.getAdmin();
+        Table table = connection.getTable(TABLE)) {
       Release.createTable(admin, TABLE, new byte[][] {Bytes.toBytes(ROWS / 3)}, FAMILY);
 
       Semaphore acknowledged = new Semaphore(0);
@@ -84,9 +85,10 @@ public class CrashTest {
       }
     }
     server.kill();
-    server = HbliteServer.onFolder(folder.getRoot().toPath())
-                 .ports(server.zooKeeperPort(), server.rpcPort())
-                 .start();
+    server =
+        HbliteServer.onFolder(folder.getRoot().toPath())
+            .ports(server.zooKeeperPort(), server.rpcPort())
+            .start();
   }
 
   private static byte[] value(int row, int cell) {

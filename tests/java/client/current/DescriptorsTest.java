@@ -53,10 +53,14 @@ public class DescriptorsTest {
 
     void add(FileDescriptorProto file) {
       add("." + file.getPackage(), file.getMessageTypeList(), file.getEnumTypeList());
-      file.getServiceList().forEach(service -> {
-        service.getMethodList().forEach(
-            method -> methods.put(service.getName() + "." + method.getName(), method));
-      });
+      file.getServiceList()
+          .forEach(
+              service -> {
+                service
+                    .getMethodList()
+                    .forEach(
+                        method -> methods.put(service.getName() + "." + method.getName(), method));
+              });
     }
 
     void add(String scope, List<DescriptorProto> nested, List<EnumDescriptorProto> nestedEnums) {
@@ -79,20 +83,23 @@ public class DescriptorsTest {
 
     Comparison(FileDescriptorSet set) throws IOException {
       set.getFileList().forEach(ours::add);
-      List.of(ClientProtos.getDescriptor(), MasterProtos.getDescriptor(),
+      List.of(
+              ClientProtos.getDescriptor(), MasterProtos.getDescriptor(),
               AdminProtos.getDescriptor(), RPCProtos.getDescriptor(),
               RegistryProtos.getDescriptor(), ZooKeeperProtos.getDescriptor())
           .forEach(theirs::add);
-      theirs.add(FileDescriptorProto.parseFrom(
-          MultiRowMutationProtos.getDescriptor().toProto().toByteArray()));
+      theirs.add(
+          FileDescriptorProto.parseFrom(
+              MultiRowMutationProtos.getDescriptor().toProto().toByteArray()));
 
-      ours.methods.forEach((name, method) -> {
-        MethodDescriptorProto original = theirs.methods.get(name);
-        if (expect(original != null, name + " is no method of HBase")) {
-          compareMessages(method.getInputType(), original.getInputType(), false);
-          compareMessages(method.getOutputType(), original.getOutputType(), true);
-        }
-      });
+      ours.methods.forEach(
+          (name, method) -> {
+            MethodDescriptorProto original = theirs.methods.get(name);
+            if (expect(original != null, name + " is no method of HBase")) {
+              compareMessages(method.getInputType(), original.getInputType(), false);
+              compareMessages(method.getOutputType(), original.getOutputType(), true);
+            }
+          });
       for (String name : ours.messages.keySet()) {
         if (theirs.messages.containsKey(name)) {
           compareMessages(name, name, false);
@@ -116,14 +123,16 @@ public class DescriptorsTest {
         return;
       }
       Map<Integer, FieldDescriptorProto> originals = new HashMap<>();
-      theirs.messages.get(originalName)
+      theirs
+          .messages
+          .get(originalName)
           .getFieldList()
           .forEach(f -> originals.put(f.getNumber(), f));
       for (FieldDescriptorProto field : ours.messages.get(name).getFieldList()) {
         FieldDescriptorProto original = originals.remove(field.getNumber());
         String fault = name + "." + field.getName() + " differs in " + originalName;
         if (!expect(
-                original != null && shape(field, ours).equals(shape(original, theirs)), fault)) {
+            original != null && shape(field, ours).equals(shape(original, theirs)), fault)) {
           continue;
         }
         if (field.getType() == FieldDescriptorProto.Type.TYPE_MESSAGE) {
@@ -134,7 +143,8 @@ public class DescriptorsTest {
         }
       }
       for (FieldDescriptorProto left : originals.values()) {
-        expect(!sent || left.getLabel() != FieldDescriptorProto.Label.LABEL_REQUIRED,
+        expect(
+            !sent || left.getLabel() != FieldDescriptorProto.Label.LABEL_REQUIRED,
             name + " lacks " + left.getName());
       }
     }
@@ -144,8 +154,12 @@ public class DescriptorsTest {
       if (field.getType() == FieldDescriptorProto.Type.TYPE_ENUM && initial.isEmpty()) {
         initial = schema.enums.get(field.getTypeName()).getValue(0).getName();
       }
-      return List.of(field.getName(), field.getType(), field.getLabel(),
-          field.getOptions().getPacked(), Set.of("0", "false").contains(initial) ? "" : initial);
+      return List.of(
+          field.getName(),
+          field.getType(),
+          field.getLabel(),
+          field.getOptions().getPacked(),
+          Set.of("0", "false").contains(initial) ? "" : initial);
     }
   }
 
@@ -162,17 +176,15 @@ public class DescriptorsTest {
 
   @Test
   public void aWrongFieldWouldBeNoticed() throws IOException {
-    List<Consumer<FieldDescriptorProto.Builder>> slips = List.of(field
-        -> field.setNumber(2),
-        field
-        -> field.setName("id"),
-        field
-        -> field.setDefaultValue("1"),
-        field -> field.setType(FieldDescriptorProto.Type.TYPE_SINT64));
+    List<Consumer<FieldDescriptorProto.Builder>> slips =
+        List.of(
+            field -> field.setNumber(2),
+            field -> field.setName("id"),
+            field -> field.setDefaultValue("1"),
+            field -> field.setType(FieldDescriptorProto.Type.TYPE_SINT64));
     for (var slip : slips) {
       FileDescriptorSet.Builder set = ourProtos().toBuilder();
-      set.getFileBuilderList()
-          .stream()
+      set.getFileBuilderList().stream()
           .flatMap(file -> file.getMessageTypeBuilderList().stream())
           .filter(message -> message.getName().equals("ProcedureResponse"))
           .forEach(message -> slip.accept(message.getFieldBuilder(0)));
@@ -182,18 +194,21 @@ public class DescriptorsTest {
 
   @Test
   public void ourExceptionsAreHBases() throws Exception {
-    String source = Files.readString(Path.of("wire/java_exception.h"))
-        + Files.readString(Path.of("wire/java_exception.cc"));
+    String source =
+        Files.readString(Path.of("wire/java_exception.h"))
+            + Files.readString(Path.of("wire/java_exception.cc"));
     Matcher named = Pattern.compile("\"(org\\.apache\\.[\\w.]+)\"(,\\s+false)?").matcher(source);
     List<URL> jars = new ArrayList<>();
     for (String jar : Served.HBASE_CLASSPATH.split(":")) {
       jars.add(Path.of(jar).toUri().toURL());
     }
     int count = 0;
-    try (URLClassLoader server = new URLClassLoader(jars.toArray(URL[] ::new))) {
+    try (URLClassLoader server = new URLClassLoader(jars.toArray(URL[]::new))) {
       for (; named.find(); count++) {
         Class<?> type = server.loadClass(named.group(1));
-        assertEquals(type.getName(), DoNotRetryIOException.class.isAssignableFrom(type),
+        assertEquals(
+            type.getName(),
+            DoNotRetryIOException.class.isAssignableFrom(type),
             named.group(2) == null);
       }
     }

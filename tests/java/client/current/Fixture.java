@@ -34,11 +34,19 @@ public abstract class Fixture {
 
   @BeforeClass
   public static void start() throws IOException {
-    server = Served.start(Map.of("hbase.server.scanner.max.result.size", "1000000",
-        "hbase.ipc.max.request.size", "4000000", "hbase.coprocessor.region.classes",
-        "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint",
-        "hbase.regionserver.slowlog.buffer.enabled", "true",
-        "hbase.ipc.warn.response.size", "" + LARGE_REPLY_BYTES));
+    server =
+        Served.start(
+            Map.of(
+                "hbase.server.scanner.max.result.size",
+                "1000000",
+                "hbase.ipc.max.request.size",
+                "4000000",
+                "hbase.coprocessor.region.classes",
+                "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint",
+                "hbase.regionserver.slowlog.buffer.enabled",
+                "true",
+                "hbase.ipc.warn.response.size",
+                "" + LARGE_REPLY_BYTES));
     connection = connect(Map.of());
     admin = connection.getAdmin();
   }

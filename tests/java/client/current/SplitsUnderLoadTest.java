@@ -220,7 +220,9 @@ public class SplitsUnderLoadTest {
     return rows;
   }
 
-  /** Every fifth change is a merge. Each comes when the threads are in the midst of their rounds. */
+  /**
+   * Every fifth change is a merge. Each comes when the threads are in the midst of their rounds.
+   */
   private void reshape(Admin admin, List<Future<?>> threads) throws Exception {
     Random random = new Random(THREADS);
     while (changes.get() < SPLITS + MERGES) {
@@ -236,7 +238,9 @@ public class SplitsUnderLoadTest {
       try {
         if (changes.get() % 5 == 4) {
           int first = random.nextInt(regions.size() - 1);
-          byte[][] pair = {regions.get(first).getRegionName(), regions.get(first + 1).getRegionName()};
+          byte[][] pair = {
+            regions.get(first).getRegionName(), regions.get(first + 1).getRegionName()
+          };
           admin.mergeRegionsAsync(pair, false).get();
         } else {
           admin.split(NAME, bytes(key(random.nextInt(KEYS)) + "-" + changes));
@@ -270,7 +274,12 @@ public class SplitsUnderLoadTest {
     System.out.printf(
         "%d splits on request, %d by size, %d merges; %,d rows written, %,d scanned; "
             + "%,d increments; %,d scans were open during a change%n",
-        SPLITS, automatic, MERGES, written.size(), rowsScanned.get(), increments,
+        SPLITS,
+        automatic,
+        MERGES,
+        written.size(),
+        rowsScanned.get(),
+        increments,
         scansAcrossChanges.get());
     assertTrue(automatic >= SPLITS / 20 && scansAcrossChanges.get() >= SPLITS / 4);
   }

@@ -36,8 +36,9 @@ final class Release {
     return group;
   }
 
-  static boolean mutateIfEquals(Table table, byte[] family, byte[] qualifier, byte[] value,
-      RowMutations group) throws IOException {
+  static boolean mutateIfEquals(
+      Table table, byte[] family, byte[] qualifier, byte[] value, RowMutations group)
+      throws IOException {
     return table.checkAndMutate(group.getRow(), family, qualifier, CompareOp.EQUAL, value, group);
   }
 

@@ -27,7 +27,7 @@ public class AsyncUserMetricsTest {
       for (String registry : UserMetricsTest.registries()) {
         var configuration = Served.configuration(UserMetricsTest.keys(server, registry));
         try (AsyncConnection connection =
-                 ConnectionFactory.createAsyncConnection(configuration).join()) {
+            ConnectionFactory.createAsyncConnection(configuration).join()) {
           live(connection);
         }
       }
@@ -46,12 +46,16 @@ public class AsyncUserMetricsTest {
 
     List<CompletableFuture<Void>> writes;
     try (AsyncBufferedMutator mutator = connection.getBufferedMutator(TABLE)) {
-      writes = mutator.mutate(
-          IntStream.range(0, UserMetricsTest.USERS).mapToObj(UserMetricsTest::metricsOf).toList());
+      writes =
+          mutator.mutate(
+              IntStream.range(0, UserMetricsTest.USERS)
+                  .mapToObj(UserMetricsTest::metricsOf)
+                  .toList());
     }
     writes.forEach(CompletableFuture::join);
     admin.flush(TABLE).join();
-    UserMetricsTest.assertScanned(table.scanAll(UserMetricsTest.forward()).join(),
+    UserMetricsTest.assertScanned(
+        table.scanAll(UserMetricsTest.forward()).join(),
         table.scanAll(UserMetricsTest.backward()).join());
 
     // The client keeps the names of the old regions, and must be told that they are gone.
@@ -61,7 +65,9 @@ public class AsyncUserMetricsTest {
 
     admin.disableTable(TABLE).thenCompose(disabled -> admin.deleteTable(TABLE)).join();
     assertFalse(admin.tableExists(TABLE).join());
-    Served.assertFails(TableNotFoundException.class, "user_metrics",
+    Served.assertFails(
+        TableNotFoundException.class,
+        "user_metrics",
         () -> table.get(UserMetricsTest.chosenColumns()).join());
   }
 }

@@ -40,9 +40,11 @@ final class Release {
   }
 
   @SuppressWarnings("deprecation") // 2.2 has no other form.
-  static boolean mutateIfEquals(Table table, byte[] family, byte[] qualifier, byte[] value,
-      RowMutations group) throws IOException {
-    return table.checkAndMutate(group.getRow(), family)
+  static boolean mutateIfEquals(
+      Table table, byte[] family, byte[] qualifier, byte[] value, RowMutations group)
+      throws IOException {
+    return table
+        .checkAndMutate(group.getRow(), family)
         .qualifier(qualifier)
         .ifEquals(value)
         .thenMutate(group);
