@@ -6,11 +6,13 @@ import static org.mockito.Mockito.doReturn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.TableState;
+import org.apache.hadoop.hbase.coprocessor.CoprocessorHost;
 import org.apache.hadoop.hbase.master.HMaster;
 import org.apache.hadoop.hbase.master.MasterFileSystem;
 import org.apache.hadoop.hbase.master.TableStateManager;
@@ -18,6 +20,7 @@ import org.apache.hadoop.hbase.master.cleaner.HFileCleaner;
 import org.apache.hadoop.hbase.regionserver.HRegion;
 import org.apache.hadoop.hbase.regionserver.HRegionServer;
 import org.apache.hadoop.hbase.util.JVMClusterUtil;
+import org.apache.hadoop.util.ReflectionUtils;
 import org.mockito.ArgumentMatchers;
 import org.mockito.Mockito;
 
@@ -28,9 +31,21 @@ import org.mockito.Mockito;
 public class MiniHBaseCluster extends HBaseCluster {
   private final HBaseTestingUtility utility;
 
-  MiniHBaseCluster(HBaseTestingUtility utility) {
+  /** Runs just before the server starts. */
+  MiniHBaseCluster(HBaseTestingUtility utility) throws IOException {
     super(utility.getConfiguration());
     this.utility = utility;
+    Configuration conf = utility.getConfiguration();
+    // A test may count on its observer having started. It starts here, and observes nothing.
+    for (Class<?> observer : conf.getClasses(CoprocessorHost.MASTER_COPROCESSOR_CONF_KEY)) {
+      ((Coprocessor) ReflectionUtils.newInstance(observer, null)).start(null);
+    }
+    conf.getValByRegex("^hbase\\.coprocessor\\..*\\.classes$").keySet().forEach(conf::unset);
+    // A test that expects an error should not wait minutes for it.
+    String retries = HConstants.HBASE_CLIENT_RETRIES_NUMBER;
+    if (List.of(conf.getPropertySources(retries)).contains("hbase-default.xml")) {
+      conf.setInt(retries, 3);
+    }
   }
 
   private static <T> T facade(Class<T> type) {
@@ -96,10 +111,6 @@ public class MiniHBaseCluster extends HBaseCluster {
   }
 
   public void flushcache() throws IOException {
-    for (TableName table : utility.getAdmin().listTableNames()) {
-      if (utility.getAdmin().isTableEnabled(table)) {
-        utility.flush(table);
-      }
-    }
+    utility.flush();
   }
 }
