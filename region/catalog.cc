@@ -12,6 +12,10 @@ std::string_view StartKeyOf(const std::shared_ptr<Region>& region) {
   return region->info().start_key;
 }
 
+std::string_view NameOf(const std::shared_ptr<OpenTable>& table) {
+  return table->schema->descriptor.name;
+}
+
 }  // namespace
 
 OpenTable::OpenTable(std::shared_ptr<const TableSchema> schema,
@@ -67,12 +71,24 @@ TableFreeze::~TableFreeze() {
   table_->turnstile_.unlock();
 }
 
+// Most calls are on the table of their thread's last, and then threads need not meet at the lock.
 std::shared_ptr<OpenTable> Catalog::Find(std::string_view name) const {
+  thread_local struct {
+    const Catalog* catalog = nullptr;
+    std::weak_ptr<OpenTable> table;
+  } last;
+  ThrowIfClosed();
+  if (last.catalog == this) {
+    std::shared_ptr<OpenTable> table = last.table.lock();
+    if (table && !table->superseded() && NameOf(table) == name) return table;
+  }
   const std::lock_guard lock(mutex_);
   ThrowIfClosed();
   auto table = tables_.find(name);
   if (table == tables_.end()) table = tables_.find(TableName::Parse(name).ToString());
-  return table == tables_.end() ? nullptr : table->second;
+  if (table == tables_.end()) return nullptr;
+  last = {this, table->second};
+  return table->second;
 }
 
 std::shared_ptr<OpenTable> Catalog::Get(std::string_view name) const {
@@ -106,6 +122,7 @@ std::vector<std::shared_ptr<OpenTable>> Catalog::tables() const {
   std::vector<std::shared_ptr<OpenTable>> all;
   all.reserve(tables_.size());
   for (const auto& [name, table] : tables_) all.push_back(table);
+  std::ranges::sort(all, {}, NameOf);
   return all;
 }
 
@@ -127,14 +144,15 @@ std::vector<std::shared_ptr<Region>> Catalog::regions() const {
 void Catalog::Replace(const std::shared_ptr<OpenTable>& old,
                       const std::shared_ptr<OpenTable>& next) {
   const std::lock_guard lock(mutex_);
-  ++version_;  // First: whoever sees it and then looks a table up waits for the lock.
+  // In this order, whoever sees the new version and then looks the table up waits for the lock.
+  if (old) old->superseded_ = true;
+  ++version_;
   if (old) {
-    old->superseded_ = true;
-    tables_.erase(old->schema->descriptor.name);
+    tables_.erase(NameOf(old));
     for (const auto& region : old->regions) regions_.erase(region->info().id);
   }
   if (next) {
-    tables_[next->schema->descriptor.name] = next;
+    tables_.emplace(NameOf(next), next);
     for (const auto& region : next->regions) {
       region->retired = !next->enabled;
       region->regions_in_table = next->regions.size();

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "region/region.h"
@@ -88,6 +89,7 @@ class Catalog {
   [[nodiscard]] std::shared_ptr<OpenTable> GetEnabled(std::string_view name) const;
   [[nodiscard]] HeldTable Hold(std::string_view name) const;
 
+  // Sorted by name.
   [[nodiscard]] std::vector<std::shared_ptr<OpenTable>> tables() const;
   [[nodiscard]] std::shared_ptr<Region> FindRegion(std::uint64_t id) const;
 
@@ -108,7 +110,8 @@ class Catalog {
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<OpenTable>, std::less<>> tables_;
+  std::unordered_map<std::string_view, std::shared_ptr<OpenTable>>
+      tables_;  // Keys point into them.
   std::map<std::uint64_t, std::shared_ptr<Region>> regions_;
   std::atomic<std::uint64_t> version_ = 0;
   std::atomic<bool> closed_ = false;

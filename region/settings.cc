@@ -60,6 +60,8 @@ Settings::Settings(const Options& options)
   max_segments = keys.Integer("hbase.regionserver.maxlogs",
                               std::max<std::int64_t>(8, 4 * (memstores / block)), 1);
   snapshot_ttl_seconds = keys.Integer("hbase.master.snapshot.ttl", 0, -1);
+  snapshot_grace_ms =
+      keys.Integer("hbase.master.cleaner.snapshot.interval", kHourMs / 2, 0, 10'000 * kHourMs);
 }
 
 }  // namespace hblite::region

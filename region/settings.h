@@ -35,12 +35,13 @@ struct Settings {
 
   std::size_t memstore_bytes;  // Writers wait here. Flushing starts at half.
   std::size_t pooled_bytes;    // For the memstores, open files and the cache together.
-  std::int64_t disk_bytes;  // 0 for no limit.
+  std::int64_t disk_bytes;     // 0 for no limit.
   std::uint64_t segment_bytes;
   std::size_t max_segments;
   std::chrono::milliseconds sync_interval;
   std::chrono::milliseconds flush_interval;  // 0 for never.
   std::int64_t snapshot_ttl_seconds;
+  std::int64_t snapshot_grace_ms;  // An expired snapshot stays listed for this long.
   bool manual_maintenance;
   Attributes configuration;
 };

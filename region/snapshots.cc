@@ -47,7 +47,7 @@ void Snapshots::Set(const std::vector<TableSnapshot>& recorded) {
   snapshots_.clear();
   for (const TableSnapshot& snapshot : recorded) {
     snapshots_[snapshot.description.name] = snapshot;
-    alarm_.RingBy(ExpiredAt(snapshot.description));
+    alarm_.RingBy(DeletedAt(snapshot.description));
   }
 }
 
@@ -84,7 +84,7 @@ void Snapshots::Take(SnapshotDescription description) {
   const std::lock_guard hold(services_.manifest_mutex);
   TableSnapshot snapshot{description, FilesOf(*table)};
   editor_.Record({.snapshots = {snapshot.ToRecord()}});
-  alarm_.RingBy(ExpiredAt(description));
+  alarm_.RingBy(DeletedAt(description));
   const std::lock_guard lock(mutex_);
   snapshots_[description.name] = std::move(snapshot);
 }
@@ -115,13 +115,19 @@ void Snapshots::DeleteExpired() {
   if (services_.settings.manual_maintenance || !services_.IsOn(Switch::kSnapshotCleanup)) return;
   const auto turn = editor_.TakeTurn();
   for (const TableSnapshot& snapshot : all()) {
-    const std::int64_t expired_at = ExpiredAt(snapshot.description);
-    if (expired_at <= services_.clock.Now()) {
+    const std::int64_t deleted_at = DeletedAt(snapshot.description);
+    if (deleted_at <= services_.clock.Now()) {
       Drop(snapshot.description.name);
     } else {
-      alarm_.RingBy(expired_at);
+      alarm_.RingBy(deleted_at);
     }
   }
+}
+
+// The latest that HBase's periodic cleaner would.
+std::int64_t Snapshots::DeletedAt(const SnapshotDescription& snapshot) const {
+  const std::int64_t grace = services_.settings.snapshot_grace_ms;
+  return std::min(ExpiredAt(snapshot), kLatestTimestamp - grace) + grace;
 }
 
 void Snapshots::Drop(const std::string& name) {

@@ -39,6 +39,7 @@ class Snapshots {
   [[nodiscard]] TableSnapshot Get(std::string_view name) const;
   [[nodiscard]] TableSnapshot GetUnexpired(std::string_view name) const;
   void CheckUnexpired(const SnapshotDescription& snapshot) const;
+  [[nodiscard]] std::int64_t DeletedAt(const SnapshotDescription& snapshot) const;
   void Drop(const std::string& name);
 
   Services& services_;

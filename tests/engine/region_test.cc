@@ -251,6 +251,8 @@ TEST_F(Store, ASnapshotIsDeletedAfterItsTtlUnlessCleanupIsOff) {
   admin().Snapshot({.name = "b", .table = "t", .ttl_seconds = 100, .attributes = {{"k", "v"}}});
   Reopen();
   Pass(11s);
+  EXPECT_ERROR(admin().CloneSnapshot("a", "u"), kSnapshotTtlExpired);
+  Pass(30min);
   admin().SetSwitch(Switch::kSnapshotCleanup, false);
   Pass(1h);
   ASSERT_EQ(admin().ListSnapshots().size(), 1U);
