@@ -37,7 +37,8 @@ std::vector<Result> Compare(const Scenario& scenario, const std::vector<std::str
   std::vector<Result> results;
   results.reserve(scenario.lines.size());
   for (const Line& line : scenario.lines) {
-    results.push_back({scenario.name + "/" + line.name, scenario.bound, line.is_tail()});
+    const Bound bound = line.work == FirstScan ? Bound::kCache : scenario.bound;
+    results.push_back({scenario.name + "/" + line.name, bound, line.is_tail()});
   }
   for (std::size_t round = 0; round < FLAGS_rounds; ++round) {
     fmt::print(stderr, "{}, round {}:", scenario.name, round + 1);

@@ -16,6 +16,8 @@ struct Line {
   std::uint64_t threads = 1;
   bool compacted = false;  // Whether the store is compacted before the first such line.
 
+  // Whether it runs before the cache is warmed.
+  [[nodiscard]] bool is_cold() const { return work == Load || work == FirstScan; }
   [[nodiscard]] bool is_tail() const { return work == TimeGets || work == TimePuts; }
 };
 

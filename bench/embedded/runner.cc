@@ -39,7 +39,7 @@ class Runner {
         store_->Compact();
         warm = false;
       }
-      if (line.work != Load && !std::exchange(warm, true)) CheckContents();
+      if (!line.is_cold() && !std::exchange(warm, true)) CheckContents();
       samples.push_back(line.work == Load ? load : Measure(line));
     }
     return samples;

@@ -177,6 +177,8 @@ std::uint64_t ShortScan(Worker& worker, std::uint64_t count) {
 
 std::uint64_t FullScan(Worker& worker, std::uint64_t count) { return ScanAll(worker, count, {}); }
 
+std::uint64_t FirstScan(Worker& worker, std::uint64_t /*count*/) { return ScanAll(worker, 0, {}); }
+
 std::uint64_t ReversedScan(Worker& worker, std::uint64_t count) {
   return ScanAll(worker, count, {.reversed = true});
 }

@@ -51,6 +51,9 @@ std::uint64_t FullScan(Worker& worker, std::uint64_t count);
 std::uint64_t ReversedScan(Worker& worker, std::uint64_t count);
 std::uint64_t FilteredScan(Worker& worker, std::uint64_t count);
 
+// One full scan straight after the load, which pays for any work that the load put off.
+std::uint64_t FirstScan(Worker& worker, std::uint64_t count);
+
 std::uint64_t YcsbA(Worker& worker, std::uint64_t count);
 std::uint64_t YcsbB(Worker& worker, std::uint64_t count);
 std::uint64_t YcsbC(Worker& worker, std::uint64_t count);
