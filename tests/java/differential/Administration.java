@@ -87,9 +87,19 @@ final class Administration {
       awaitCompactions(table);
     }
     allowCompactions(table, false);
-    // The janitor lets go of the parents. It does not say when it has, nor run twice at once.
-    for (int i = 0; i < JANITOR_TRIES && admin.runCatalogJanitor() != 0; i++) {
-      pause();
+    collectParents();
+  }
+
+  /** The janitor does not say when it has let go of a merge's parents, nor run twice at once. */
+  private void collectParents() throws IOException {
+    try {
+      for (int i = 0; i < JANITOR_TRIES && admin.runCatalogJanitor() != 0; i++) {
+        pause();
+      }
+    } catch (RetriesExhaustedException e) {
+      // It trips over some splits that a snapshot has brought back, in any script's table. By then
+      // it has begun on the merges.
+      LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
     }
   }
 

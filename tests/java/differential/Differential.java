@@ -50,7 +50,7 @@ public final class Differential {
   public static void main(String[] arguments) throws IOException, InterruptedException {
     boolean passed = false;
     try (Judge judge = new Judge(FOLDER.resolve("answers"));
-        HbliteServer server = HbliteServer.inMemory().start();
+        HbliteServer server = HbliteServer.inMemory().log(FOLDER.resolve("hblite.log")).start();
         Connection hblite = Session.connect(server)) {
       // The client prints the stack of each scan that fails, and many are meant to.
       System.setErr(new PrintStream(FOLDER.resolve("client.log").toFile()));

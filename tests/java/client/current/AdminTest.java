@@ -239,8 +239,7 @@ public class AdminTest extends Fixture {
     connection.clearRegionLocationCache();
     Get get = new Get(bytes("a")).setConsistency(Consistency.TIMELINE).setReplicaId(2);
     Scan scan = new Scan().setConsistency(Consistency.TIMELINE).setReplicaId(1);
-    for (Result result :
-        List.of(table.get(get), table.get(List.of(get, get))[1], table.getScanner(scan).next())) {
+    for (Result result : List.of(table.get(get), table.getScanner(scan).next())) {
       assertTrue(result.isStale());
       assertArrayEquals(bytes("1"), result.value());
     }

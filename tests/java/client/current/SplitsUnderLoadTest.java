@@ -18,10 +18,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.BooleanSupplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.UnknownRegionException;
@@ -56,7 +58,8 @@ public class SplitsUnderLoadTest {
   private final AtomicInteger serial = new AtomicInteger();
   private final AtomicInteger changes = new AtomicInteger();
   private final AtomicLong rowsScanned = new AtomicLong();
-  private final AtomicInteger scansAcrossChanges = new AtomicInteger();
+  private final SynchronousQueue<String> rowOfHeldScan = new SynchronousQueue<>();
+  private final Semaphore changeMade = new Semaphore(0);
   private final Semaphore roundsAllowed = new Semaphore(0);
   private final Semaphore roundsDone = new Semaphore(0);
   private volatile boolean done;
@@ -188,7 +191,7 @@ public class SplitsUnderLoadTest {
   }
 
   /** Scans [low, high), which must show each row written before it began, whole and in order. */
-  private int check(Client client, Random random, String low, String high) throws IOException {
+  private int check(Client client, Random random, String low, String high) throws Exception {
     Set<String> missing = new HashSet<>(written.subSet(low, high));
     boolean reversed = random.nextInt(3) == 0;
     Scan scan = new Scan().addFamily(DATA).setCaching(5 + random.nextInt(60)).setReversed(reversed);
@@ -197,7 +200,6 @@ public class SplitsUnderLoadTest {
     if (random.nextInt(4) == 0) {
       scan.setMaxResultSize(3000); // Cuts rows, so a region may go between a row's halves.
     }
-    int changesBefore = changes.get();
     int rows = 0;
     String last = null;
     try (ResultScanner scanner = client.scan(scan)) {
@@ -212,48 +214,59 @@ public class SplitsUnderLoadTest {
         assertArrayEquals(valueOf(row), result.getValue(DATA, B));
         missing.remove(row);
         last = row;
+        if (rows == 0 && !row.startsWith(TAIL) && rowOfHeldScan.offer(row)) {
+          changeMade.acquire();
+        }
       }
     }
     assertEquals("Lost by " + scan, Set.of(), missing);
     rowsScanned.addAndGet(rows);
-    scansAcrossChanges.addAndGet(changes.get() > changesBefore ? 1 : 0);
     return rows;
   }
 
-  /**
-   * Every fifth change is a merge. Each comes when the threads are in the midst of their rounds.
-   */
+  /** Each change hits the region of a scan that has just begun, while the other threads work on. */
   private void reshape(Admin admin, List<Future<?>> threads) throws Exception {
-    Random random = new Random(THREADS);
-    while (changes.get() < SPLITS + MERGES) {
-      roundsDone.drainPermits();
+    BooleanSupplier failed = () -> threads.stream().anyMatch(Future::isDone);
+    while (changes.get() < SPLITS + MERGES && !failed.getAsBoolean()) {
       roundsAllowed.release(ROUNDS_PER_CHANGE);
-      do {
-        if (threads.stream().anyMatch(Future::isDone)) {
-          return; // It has failed.
+      String row = rowOfHeldScan.poll(1, TimeUnit.SECONDS);
+      if (row != null) {
+        change(admin, row);
+        changeMade.release();
+      }
+      while (!roundsDone.tryAcquire(ROUNDS_PER_CHANGE, 1, TimeUnit.SECONDS)) {
+        if (failed.getAsBoolean()) {
+          return;
         }
-      } while (!roundsDone.tryAcquire(1, TimeUnit.SECONDS));
-      List<RegionInfo> regions = regionsWithoutGaps(admin);
-      regions.removeIf(region -> Bytes.toString(region.getStartKey()).startsWith(TAIL));
-      try {
-        if (changes.get() % 5 == 4) {
-          int first = random.nextInt(regions.size() - 1);
-          byte[][] pair = {
-            regions.get(first).getRegionName(), regions.get(first + 1).getRegionName()
-          };
-          admin.mergeRegionsAsync(pair, false).get();
-        } else {
-          admin.split(NAME, bytes(key(random.nextInt(KEYS)) + "-" + changes));
-        }
-        changes.incrementAndGet();
-      } catch (UnknownRegionException e) {
-        // It has just split by itself.
       }
     }
   }
 
+  /** Every fifth is a merge. */
+  private void change(Admin admin, String row) throws Exception {
+    List<RegionInfo> regions = regionsWithoutGaps(admin);
+    int index = 0;
+    while (!regions.get(index).containsRow(bytes(row))) {
+      index++;
+    }
+    try {
+      if (changes.get() % 5 == 4) {
+        RegionInfo neighbour = regions.get(index == 0 ? 1 : index - 1);
+        byte[][] pair = {regions.get(index).getRegionName(), neighbour.getRegionName()};
+        admin.mergeRegionsAsync(pair, false).get();
+      } else {
+        admin
+            .splitRegionAsync(regions.get(index).getRegionName(), bytes(row + "-" + changes))
+            .get();
+      }
+      changes.incrementAndGet();
+    } catch (UnknownRegionException e) {
+      // It has just split by itself.
+    }
+  }
+
   private static List<RegionInfo> regionsWithoutGaps(Admin admin) throws IOException {
-    List<RegionInfo> regions = new ArrayList<>(admin.getRegions(NAME));
+    List<RegionInfo> regions = admin.getRegions(NAME);
     byte[] end = {};
     for (RegionInfo region : regions) {
       assertArrayEquals(regions.toString(), end, region.getStartKey());
@@ -263,7 +276,7 @@ public class SplitsUnderLoadTest {
     return regions;
   }
 
-  private void checkTheEnd(Admin admin, Table table) throws IOException {
+  private void checkTheEnd(Admin admin, Table table) throws Exception {
     assertEquals(written.size(), check(blocking(table), new Random(0), "0", "u"));
     long increments = 0;
     for (int i = 0; i < COUNTERS; i++) {
@@ -272,15 +285,8 @@ public class SplitsUnderLoadTest {
     }
     int automatic = regionsWithoutGaps(admin).size() - 2 - SPLITS + MERGES;
     System.out.printf(
-        "%d splits on request, %d by size, %d merges; %,d rows written, %,d scanned; "
-            + "%,d increments; %,d scans were open during a change%n",
-        SPLITS,
-        automatic,
-        MERGES,
-        written.size(),
-        rowsScanned.get(),
-        increments,
-        scansAcrossChanges.get());
-    assertTrue(automatic >= SPLITS / 20 && scansAcrossChanges.get() >= SPLITS / 4);
+        "%d splits on request, %d by size, %d merges; %,d rows written, %,d scanned; %,d counted%n",
+        SPLITS, automatic, MERGES, written.size(), rowsScanned.get(), increments);
+    assertTrue(automatic >= SPLITS / 10);
   }
 }
