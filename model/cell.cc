@@ -11,9 +11,11 @@
 namespace hblite {
 namespace {
 
-constexpr std::size_t kFirstChunkBytes = 1024;  // The largest size in malloc's fastest path.
+// A batch of small Puts outruns malloc's cache, and then only sizes up to 120 bytes are quick.
+constexpr std::size_t kFirstChunkBytes = 112;
+constexpr std::size_t kSecondChunkBytes = 2000;
 constexpr std::size_t kMaxChunkBytes = 256 << 10;
-constexpr std::size_t kFirstCells = 1024 / sizeof(Cell);
+constexpr std::size_t kSecondCells = 1024 / sizeof(Cell);
 
 }  // namespace
 
@@ -60,8 +62,6 @@ TimeRange TimeRange::At(std::int64_t timestamp) {
 
 CellList::CellList(const CellList& other) { *this = other; }
 
-CellList::CellList(CellList&& other) noexcept { *this = std::move(other); }
-
 CellList& CellList::operator=(const CellList& other) {
   if (this == &other) return *this;
   Clear();
@@ -71,48 +71,38 @@ CellList& CellList::operator=(const CellList& other) {
   for (const Cell& cell : other.cells_) {
     size += cell.family.size() + cell.qualifier.size() + cell.value.size();
   }
-  if (size > capacity_) {
-    chunk_ = std::make_unique_for_overwrite<char[]>(size);
-    capacity_ = size;
-  }
-  cells_.reserve(other.cells_.size());
+  Reserve(other.cells_.size(), size);
   for (const Cell& cell : other.cells_) Add(cell);
-  return *this;
-}
-
-CellList& CellList::operator=(CellList&& other) noexcept {
-  cells_ = std::exchange(other.cells_, {});
-  chunk_ = std::move(other.chunk_);
-  used_ = std::exchange(other.used_, 0);
-  capacity_ = std::exchange(other.capacity_, 0);
-  full_chunks_ = std::exchange(other.full_chunks_, {});
   return *this;
 }
 
 void CellList::Add(const Cell& cell) {
   const Cell* last = cells_.empty() ? nullptr : &cells_.back();
-  const bool same_row = last != nullptr && last->row == cell.row;
-  const bool same_family = last != nullptr && last->family == cell.family;
-  // Keep may reserve room in `cells_`, but only while that is empty and `last` is null.
+  const bool same_row = last != nullptr && SameBytes(last->row, cell.row);
+  const bool same_family = last != nullptr && SameBytes(last->family, cell.family);
   AddWithKeptNames(cell, same_row ? last->row : Keep(cell.row),
                    same_family ? last->family : Keep(cell.family));
 }
 
-void CellList::Clear() {
-  cells_.clear();
-  full_chunks_.clear();
-  used_ = 0;
+void CellList::Reserve(std::size_t cells, std::size_t bytes) {
+  cells_.reserve(cells_.size() + cells);
+  if (bytes > static_cast<std::size_t>(end_ - free_)) AddChunk(bytes);
 }
 
 void CellList::Grow(std::size_t size) {
-  const std::size_t capacity =
-      std::max(size, std::clamp(capacity_ * 2, kFirstChunkBytes, kMaxChunkBytes));
-  auto chunk = std::make_unique_for_overwrite<char[]>(capacity);
-  if (cells_.empty()) cells_.reserve(kFirstCells);
-  if (chunk_) full_chunks_.push_back(std::move(chunk_));
-  chunk_ = std::move(chunk);
-  capacity_ = capacity;
-  used_ = 0;
+  if (chunk_ == nullptr) return AddChunk(std::max(size, kFirstChunkBytes));
+  const auto last_size = static_cast<std::size_t>(end_ - chunk_->bytes());
+  AddChunk(std::max(size, std::clamp(last_size * 2, kSecondChunkBytes, kMaxChunkBytes)));
+}
+
+void CellList::GrowCells() {
+  cells_.reserve(cells_.empty() ? 1 : std::max(cells_.size() * 2, kSecondCells));
+}
+
+void CellList::AddChunk(std::size_t size) {
+  chunk_ = new (::operator new(sizeof(Chunk) + size)) Chunk{chunk_};
+  free_ = chunk_->bytes();
+  end_ = free_ + size;
 }
 
 }  // namespace hblite

@@ -5,6 +5,9 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "hblite/copy_bytes.h"
 
 namespace hblite {
 
@@ -32,7 +35,7 @@ inline char* WriteVarint(char* at, std::uint64_t value) {
 }
 
 inline char* WriteBytes(char* at, std::string_view bytes) {
-  if (!bytes.empty()) std::memcpy(at, bytes.data(), bytes.size());
+  internal::CopyBytes(at, bytes);
   return at + bytes.size();
 }
 
@@ -83,6 +86,8 @@ class Decoder {
   explicit Decoder(std::string_view bytes) : at_(bytes.data()), left_(bytes.size()) {}
 
   [[nodiscard]] bool done() const { return left_ == 0; }
+  void Finish() { Bytes(left_); }
+  [[nodiscard]] const char* end() const { return at_ + left_; }
 
   std::string_view Bytes(std::uint64_t size) {
     if (size > left_) ThrowMalformed();
@@ -91,15 +96,17 @@ class Decoder {
     left_ -= size;
     return bytes;
   }
-  std::string_view SizedBytes() { return Bytes(Varint()); }
+  [[gnu::always_inline]] std::string_view SizedBytes() { return Bytes(Varint()); }
 
   template <typename Int>
   Int Fixed() {
     return LoadFixed<Int>(Bytes(sizeof(Int)).data());
   }
 
-  std::uint64_t Varint() {
+  [[gnu::always_inline]] std::uint64_t Varint() {
     std::uint64_t byte = Fixed<std::uint8_t>();
+    if (byte < 0x80) [[likely]]
+      return byte;
     std::uint64_t value = byte & 0x7F;
     for (int shift = 7; byte >= 0x80; shift += 7) {
       if (shift >= 64) ThrowMalformed();
@@ -107,6 +114,15 @@ class Decoder {
       value |= (byte & 0x7F) << shift;
     }
     return value;
+  }
+
+  // Two of them, in one step if both are small.
+  [[gnu::always_inline]] std::pair<std::uint64_t, std::uint64_t> TwoVarints() {
+    if (left_ >= 2 && (LoadFixed<std::uint16_t>(at_) & 0x8080) == 0) [[likely]] {
+      const char* both = Bytes(2).data();
+      return {LoadFixed<std::uint8_t>(both), LoadFixed<std::uint8_t>(both + 1)};
+    }
+    return {Varint(), Varint()};
   }
 
  private:

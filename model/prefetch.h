@@ -5,11 +5,18 @@
 
 namespace hblite {
 
+// Whether the bytes will soon be wanted again, or should leave the CPU's cache to those that will.
+enum class Reuse { kUnlikely = 0, kLikely = 3 };
+
 // Only a hint: the range need not be valid. Past its first 2 KiB the CPU keeps ahead by itself.
-inline void Prefetch(const char* start, std::size_t bytes) {
-  for (std::size_t offset = 0; offset < bytes && offset < 2048; offset += 64) {
-    __builtin_prefetch(start + offset);
+template <Reuse kReuse = Reuse::kLikely>
+[[gnu::always_inline]] inline void Prefetch(const char* start, std::size_t bytes) {
+  const std::size_t end = bytes < 2048 ? bytes : 2048;
+  for (std::size_t offset = 0; offset <= end; offset += 128) {
+    __builtin_prefetch(start + offset, 0, static_cast<int>(kReuse));
+    __builtin_prefetch(start + offset + 64, 0, static_cast<int>(kReuse));
   }
+  asm volatile("");  // Or GCC drops the calls of a function that does nothing else.
 }
 
 }  // namespace hblite

@@ -26,21 +26,28 @@ void CheckRawColumns(const TableSchema& schema, std::span<const Columns::Family>
   }
 }
 
+[[noreturn, gnu::noinline]] void ThrowRowTooBig(std::string_view row, std::size_t limit) {
+  throw Error(ErrorCode::kRowTooBig,
+              fmt::format("Row {} is over the limit of {} bytes; scan it in batches",
+                          Bytes::ToStringBinary(row), limit));
+}
+
 bool IsIn(const StoreScanner& store, std::string_view row) {
   return store.valid() && SameBytes(store.row(), row);
 }
 
 }  // namespace
 
-RegionScanner::RegionScanner(const TableSchema& schema, Snapshot snapshot, const Query& query,
+RegionScanner::RegionScanner(const TableSchema& schema, Snapshot&& snapshot, const Query& query,
                              const ScanMode& mode, std::int64_t now)
     : snapshot_(std::move(snapshot)),
       mode_(mode),
       max_row_bytes_(schema.max_row_bytes),
+      max_cells_(mode.batch > 0 ? mode.batch : kNoPause),
       filter_(query.filter ? query.filter->Clone() : nullptr),
       needs_whole_rows_(filter_ && filter_->HasFilterRow()),
-      loads_on_demand_(filter_ && query.load_families_on_demand && !mode.bounds.reversed),
-      block_use_{.keep_in_cache = query.cache_blocks} {
+      loads_on_demand_(filter_ && query.load_families_on_demand && !mode.bounds.reversed) {
+  block_use_.keep_in_cache = query.cache_blocks;
   if (query.max_versions <= 0) {
     throw Error(ErrorCode::kIllegalArgument, "The number of versions to read must be positive");
   }
@@ -81,7 +88,7 @@ void RegionScanner::OpenStore(const TableSchema& schema, std::size_t index, cons
       .emplace_back(std::move(merger), rules, query.store_offset, query.store_limit);
 }
 
-void RegionScanner::FindNextRow() {
+[[gnu::always_inline]] inline void RegionScanner::FindNextRow() {
   next_ = nullptr;
   for (const StoreScanner& store : stores_) {
     if (!store.valid()) continue;
@@ -91,6 +98,90 @@ void RegionScanner::FindNextRow() {
     }
   }
   if (next_ != nullptr && mode_.bounds.IsPastStop(next_->row())) next_ = nullptr;
+}
+
+void RegionScanner::Reserve(CellList& list) const {
+  constexpr std::size_t kQuickBytes = 1024;  // The largest size in malloc's fastest path.
+  const storage::Cursor* run = next_->KeptRun();
+  const std::size_t names = next_->row().size() + next_->family().size();
+  list.Reserve(kQuickBytes / sizeof(Cell),
+               run != nullptr ? names + run->run_bytes().size() : kQuickBytes);
+}
+
+[[gnu::always_inline]] inline void RegionScanner::Count(Family& family, std::size_t cell_bytes,
+                                                        std::size_t weight) {
+  counters_.result_bytes += weight;
+  if ((family.bytes += cell_bytes) > max_row_bytes_) ThrowRowTooBig(family.row, max_row_bytes_);
+}
+
+// Copies whole runs while no limit can fall within one. Returns true once it has left the row.
+[[gnu::always_inline]] inline bool RegionScanner::TakeKeptRuns(StoreScanner& store, Family& family,
+                                                               CellList& list,
+                                                               std::uint64_t pause_at_bytes) {
+  while (const storage::Cursor* run = store.KeptRun()) {
+    if (pause_at_bytes != kNoPause || max_cells_ != kNoPause) {
+      const std::size_t most_bytes =
+          run->run_bytes().size() +
+          storage::kCellsPerRun * (JavaWeight(run->cell().serialized_bytes()) + 8);
+      if (counters_.result_bytes + most_bytes >= pause_at_bytes ||
+          list.cells().size() + storage::kCellsPerRun >= max_cells_) {
+        return false;
+      }
+    }
+    const Cell& first = run->cell();
+    Decoder rest(list.Keep(run->run_bytes()));
+    Cell cell;
+    cell.qualifier = rest.Bytes(first.qualifier.size());
+    cell.value = rest.Bytes(first.value.size());
+    cell.timestamp = first.timestamp;
+    cell.sequence = first.sequence;
+    const std::size_t fixed_bytes =
+        Cell().serialized_bytes() + family.row.size() + family.name.size();
+    std::size_t bytes = 0;
+    std::size_t weight = 0;
+    while (true) {
+      list.AddKept(cell, family.row, family.name, cell.qualifier.data());
+      const std::size_t cell_bytes = fixed_bytes + cell.qualifier.size() + cell.value.size();
+      bytes += cell_bytes;
+      weight += JavaWeight(cell_bytes);
+      if (rest.done()) break;
+      storage::DecodeCell(rest, cell);
+    }
+    Count(family, bytes, weight);
+    if (store.PassRun()) return true;
+  }
+  return false;
+}
+
+// Returns false if it paused with some of the row unread.
+[[gnu::always_inline]] inline bool RegionScanner::ReadCells(StoreScanners& stores,
+                                                            std::string_view key, Row& row,
+                                                            std::uint64_t pause_at_bytes) {
+  CellList& list = row.list();
+  bool go_on = true;
+  for (StoreScanner& store : stores) {
+    if (&store != next_ && !IsIn(store, key)) continue;
+    // As in HBase, a family that the filter has no use for is no reason to promise more.
+    if (!go_on && IsEssential(store.family())) return false;
+    Family family{key, list.Keep(store.family())};
+    if (TakeKeptRuns(store, family, list, pause_at_bytes)) continue;
+    if (!JudgeCells(store, {key, family.name, family.bytes}, list, pause_at_bytes, go_on))
+      return false;
+  }
+  return true;
+}
+
+// Returns true once it has left the row. Clears `go_on` if the result is full.
+[[gnu::flatten, gnu::noinline]] bool RegionScanner::JudgeCells(StoreScanner& store, Family family,
+                                                               CellList& list,
+                                                               std::uint64_t pause_at_bytes,
+                                                               bool& go_on) {
+  return store.ReadRow([&](const Cell& cell) {
+    Count(family, cell.serialized_bytes(), JavaWeight(cell.serialized_bytes()));
+    list.AddWithKeptNames(cell, family.row, family.name);
+    go_on = counters_.result_bytes < pause_at_bytes && list.cells().size() < max_cells_;
+    return go_on;
+  });
 }
 
 void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
@@ -107,7 +198,8 @@ void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
     }
     PassOver(key);
   } else if (ReadCells(stores_, key, row, needs_whole_rows_ ? kNoPause : pause_at_bytes)) {
-    FinishRow(key, row);
+    if (filter_) FilterRow(key, row);
+    if (row.empty()) ++counters_.rows_filtered;
   } else {
     row.set_may_have_more_cells(true);
   }
@@ -118,35 +210,6 @@ void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
   }
   FindNextRow();
   if (!row.empty() && filter_done()) next_ = nullptr;
-}
-
-// Returns false if it paused with some of the row unread.
-bool RegionScanner::ReadCells(std::vector<StoreScanner>& stores, std::string_view key, Row& row,
-                              std::uint64_t pause_at_bytes) {
-  CellList& list = row.list();
-  const std::size_t max_cells = mode_.batch > 0 ? mode_.batch : kNoPause;
-  bool go_on = true;
-  for (StoreScanner& store : stores) {
-    if (!IsIn(store, key)) continue;
-    // As in HBase, a family that the filter has no use for is no reason to promise more.
-    if (!go_on && IsEssential(store.family())) return false;
-    const std::string_view family = list.Keep(store.family());
-    std::size_t family_bytes = 0;
-    const bool left_row = store.ReadRow([&](const Cell& cell) {
-      const std::size_t bytes = cell.serialized_bytes();
-      if ((family_bytes += bytes) > max_row_bytes_) {
-        throw Error(ErrorCode::kRowTooBig,
-                    fmt::format("Row {} is over the limit of {} bytes; scan it in batches",
-                                Bytes::ToStringBinary(key), max_row_bytes_));
-      }
-      list.AddWithKeptNames(cell, key, family);
-      counters_.result_bytes += JavaWeight(bytes);
-      go_on = counters_.result_bytes < pause_at_bytes && list.cells().size() < max_cells;
-      return go_on;
-    });
-    if (!left_row) return false;
-  }
-  return true;
 }
 
 // Going forward, the filter still sees the cells of a row that it refused, and may answer with a
@@ -162,28 +225,27 @@ void RegionScanner::PassOver(std::string_view key) {
   }
 }
 
-void RegionScanner::FinishRow(std::string_view key, Row& row) {
+void RegionScanner::FilterRow(std::string_view key, Row& row) {
   std::vector<Cell>& cells = row.list().cells();
-  if (filter_) {
-    bool passes = !cells.empty();
-    if (needs_whole_rows_) filter_->FilterRowCells(cells);
-    if (!cells.empty() && filter_->FilterRow()) passes = false;
-    if (!passes) {
-      cells.clear();
-    } else if (!on_demand_.empty()) {
-      for (StoreScanner& store : on_demand_) store.SkipToRow(key);
-      ReadCells(on_demand_, key, row, kNoPause);
-      std::ranges::stable_sort(cells, {}, &Cell::family);
-    }
+  bool passes = !cells.empty();
+  if (needs_whole_rows_) filter_->FilterRowCells(cells);
+  if (!cells.empty() && filter_->FilterRow()) passes = false;
+  if (!passes) {
+    cells.clear();
+  } else if (!on_demand_.empty()) {
+    for (StoreScanner& store : on_demand_) store.SkipToRow(key);
+    ReadCells(on_demand_, key, row, kNoPause);
+    std::ranges::stable_sort(cells, {}, &Cell::family);
   }
-  if (cells.empty()) ++counters_.rows_filtered;
 }
 
 Row ReadOneRow(const TableSchema& schema, Snapshot snapshot, std::string_view row,
                const Query& query, std::int64_t now) {
   RegionScanner scanner(schema, std::move(snapshot), query, {storage::RowBounds::Only(row)}, now);
   Row result;
-  if (!scanner.done()) scanner.Next(result);
+  if (scanner.done()) return result;
+  scanner.Reserve(result.list());
+  scanner.Next(result);
   return result;
 }
 

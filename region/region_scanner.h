@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <memory_resource>
 #include <string_view>
 #include <vector>
 
@@ -32,7 +33,7 @@ class RegionScanner {
   };
 
   // `schema`, `query` and the bytes of the bounds must outlive it.
-  RegionScanner(const TableSchema& schema, Snapshot snapshot, const Query& query,
+  RegionScanner(const TableSchema& schema, Snapshot&& snapshot, const Query& query,
                 const ScanMode& mode, std::int64_t now);
   RegionScanner(const RegionScanner&) = delete;
   RegionScanner& operator=(const RegionScanner&) = delete;
@@ -44,6 +45,9 @@ class RegionScanner {
   [[nodiscard]] bool done() const { return next_ == nullptr; }
   [[nodiscard]] bool filter_done() const { return filter_ && filter_->FilterAllRemaining(); }
 
+  // Needs !done(). Makes room for the likely size of the next result.
+  void Reserve(CellList& list) const;
+
   // Needs !done().
   [[nodiscard]] std::string_view next_row() const { return next_->row(); }
 
@@ -52,26 +56,41 @@ class RegionScanner {
   [[nodiscard]] std::uint64_t block_bytes() const { return block_use_.bytes_read; }
 
  private:
+  using StoreScanners = std::pmr::vector<storage::StoreScanner>;
+
+  // One family of the row being read. The names are the result's own copies.
+  struct Family {
+    std::string_view row;
+    std::string_view name;
+    std::size_t bytes = 0;
+  };
+
   void OpenStore(const TableSchema& schema, std::size_t index, const Query& query,
                  const Qualifiers* qualifiers, std::int64_t now);
   [[nodiscard]] bool IsEssential(std::string_view family) const {
     return !loads_on_demand_ || filter_->IsFamilyEssential(family);
   }
   void FindNextRow();
-  bool ReadCells(std::vector<storage::StoreScanner>& stores, std::string_view key, Row& row,
+  bool ReadCells(StoreScanners& stores, std::string_view key, Row& row,
                  std::uint64_t pause_at_bytes);
+  bool TakeKeptRuns(storage::StoreScanner& store, Family& family, CellList& list,
+                    std::uint64_t pause_at_bytes);
+  bool JudgeCells(storage::StoreScanner& store, Family family, CellList& list,
+                  std::uint64_t pause_at_bytes, bool& go_on);
+  void Count(Family& family, std::size_t cell_bytes, std::size_t weight);
   void PassOver(std::string_view key);
-  void FinishRow(std::string_view key, Row& row);
+  void FilterRow(std::string_view key, Row& row);
 
   const Snapshot snapshot_;
   const ScanMode mode_;
   const std::size_t max_row_bytes_;
+  const std::size_t max_cells_;  // In one result.
   const std::unique_ptr<Filter> filter_;
   const bool needs_whole_rows_;
   const bool loads_on_demand_;
   storage::BlockUse block_use_;
-  std::vector<storage::StoreScanner> stores_;     // In family order.
-  std::vector<storage::StoreScanner> on_demand_;  // Read only for rows that pass the filter.
+  StoreScanners stores_{&block_use_.scratch};     // In family order.
+  StoreScanners on_demand_{&block_use_.scratch};  // Read only for rows that pass the filter.
   const storage::StoreScanner* next_ = nullptr;   // One that stands in the next row.
   Counters counters_;
 };

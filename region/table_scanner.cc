@@ -66,9 +66,12 @@ void TableScanner::LeaveRegion() {
   EnterRegionAtStart();
 }
 
-void TableScanner::CheckUsable() {
+inline void TableScanner::CheckUsable() {
   if (failure_) std::rethrow_exception(failure_);
-  if (!table_->superseded()) return;
+  if (table_->superseded()) FollowTable();
+}
+
+void TableScanner::FollowTable() {
   const std::string& name = table_->schema->descriptor.name;
   std::shared_ptr<OpenTable> current = database_->catalog.GetEnabled(name);
   if (current->schema->id != table_->schema->id) {

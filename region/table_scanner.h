@@ -34,6 +34,7 @@ class TableScanner {
 
  private:
   void CheckUsable();
+  void FollowTable();
   void EnterRegionAtStart();
   void Enter(std::shared_ptr<Region> region, std::uint64_t read_point);
   void LeaveRegion();

@@ -31,7 +31,8 @@ BlockCache::Pin BlockCache::Offer(Slot& slot, std::string_view bytes, std::size_
   if (span > io::kHugePageBytes) return {};
   const std::lock_guard lock(mutex_);
   Shrink();
-  if (EntryIn(slot) != nullptr) return Find(slot);  // Another thread read it too.
+  Pin pin;
+  if (Find(slot, pin)) return pin;  // Another thread read it too.
 
   const auto* next = reinterpret_cast<Entry*>(ahead_.data());
   const bool has_room = !ahead_.empty() && next->slot == nullptr && next->span >= span;
@@ -48,7 +49,6 @@ BlockCache::Pin BlockCache::Offer(Slot& slot, std::string_view bytes, std::size_
   bytes_ += span;
 
   slot += (std::uint64_t{reinterpret_cast<std::uintptr_t>(entry)} << kAddressShift) + 1;
-  Pin pin;
   pin.slot_.reset(&slot);
   pin.bytes_ = entry->bytes();
   return pin;

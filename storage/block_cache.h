@@ -63,17 +63,25 @@ class BlockCache {
   explicit BlockCache(io::PagePool& pool);
   ~BlockCache();
 
-  // Empty if the slot is.
-  static Pin Find(Slot& slot) {
-    Pin pin;
+  // False, leaving `pin` alone, if the slot is empty.
+  [[gnu::always_inline]] static bool Find(Slot& slot, Pin& pin) {
     Entry* entry = EntryIn(slot.fetch_add(1, std::memory_order_acquire));
-    pin.slot_.reset(&slot);
-    if (entry == nullptr) return {};
+    if (entry == nullptr) {
+      Pin::Unpin()(&slot);
+      return false;
+    }
     if (!entry->read_again.load(std::memory_order_relaxed)) {
       entry->read_again.store(true, std::memory_order_relaxed);
     }
     pin.bytes_ = entry->bytes();
-    return pin;
+    pin.slot_.reset(&slot);
+    pin.copy_.reset();
+    return true;
+  }
+
+  // Only for prefetching, as the entry may go at any time. Null if the slot is empty.
+  static const char* AddressIn(const Slot& slot) {
+    return reinterpret_cast<const char*>(EntryIn(slot.load(std::memory_order_relaxed)));
   }
 
   // Copies `bytes` in, with room for the slots of `children`. Empty if the cache declines.

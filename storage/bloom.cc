@@ -6,32 +6,24 @@ namespace {
 constexpr std::size_t kBitsPerKey = 12;
 constexpr std::size_t kBucketBytes = 32;
 
-// Calls `visit(byte, mask)` for one bit in each four bytes of the key's bucket.
+// Calls `visit(offset, bit)` for one bit in each word of the key's bucket.
 void ForEachBit(std::size_t bloom_bytes, std::uint64_t key, const auto& visit) {
   const std::size_t bucket = ((key >> 32) * (bloom_bytes / kBucketBytes) >> 32) * kBucketBytes;
   std::uint64_t bits = key * 0x9E3779B97F4A7C15 >> 24;
-  for (std::size_t word = 0; word < kBucketBytes; word += 4, bits >>= 5) {
-    visit(bucket + word + (bits >> 3 & 3), 1 << (bits & 7));
-  }
+#pragma GCC unroll 8
+  for (std::size_t word = 0; word < kBucketBytes; word += 4, bits >>= 5)
+    visit(bucket + word, bits & 31);
 }
 
 }  // namespace
 
-void BloomBuilder::Add(const Cell& cell, bool same_row) {
-  if (kind_.type == BloomType::kNone) return;
-  if (!same_row || keys_.empty()) AddKey(row_key_ = RowKeyFor(kind_, cell.row));
-  if (kind_.type == BloomType::kRowCol) AddKey(ColumnKeyFor(row_key_, cell.qualifier));
-}
-
-void BloomBuilder::AddKey(std::uint64_t key) {
-  if (keys_.empty() || keys_.back() != key) keys_.push_back(key);
-}
-
 std::string BloomBuilder::Finish() {
-  std::string bloom((keys_.size() * kBitsPerKey / 8 / kBucketBytes + 1) * kBucketBytes, '\0');
+  const std::size_t size = (keys_.size() * kBitsPerKey / 8 / kBucketBytes + 1) * kBucketBytes;
+  std::string bloom(size, '\0');
+  char* const bytes = bloom.data();
   for (const std::uint64_t key : keys_) {
-    ForEachBit(bloom.size(), key, [&](std::size_t byte, int mask) {
-      bloom[byte] = static_cast<char>(bloom[byte] | mask);
+    ForEachBit(size, key, [&](std::size_t offset, unsigned bit) {
+      WriteFixed(bytes + offset, LoadFixed<std::uint32_t>(bytes + offset) | 1U << bit);
     });
   }
   keys_.clear();
@@ -40,10 +32,11 @@ std::string BloomBuilder::Finish() {
 
 bool BloomMayContain(std::string_view bloom, std::uint64_t key) {
   if (bloom.size() < kBucketBytes) ThrowMalformed();
-  int missing = 0;
-  ForEachBit(bloom.size(), key,
-             [&](std::size_t byte, int mask) { missing |= mask & ~bloom[byte]; });
-  return missing == 0;
+  std::uint32_t found = 1;
+  ForEachBit(bloom.size(), key, [&](std::size_t offset, unsigned bit) {
+    found &= LoadFixed<std::uint32_t>(&bloom[offset]) >> bit;
+  });
+  return found != 0;
 }
 
 }  // namespace hblite::storage

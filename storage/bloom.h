@@ -33,7 +33,11 @@ class BloomBuilder {
   explicit BloomBuilder(BloomKind kind) : kind_(kind) {}
 
   // Cells come in order. `same_row` says that this one's row is that of the one before.
-  void Add(const Cell& cell, bool same_row);
+  void Add(const Cell& cell, bool same_row) {
+    if (kind_.type == BloomType::kNone) return;
+    if (!same_row || keys_.empty()) AddKey(row_key_ = RowKeyFor(kind_, cell.row));
+    if (kind_.type == BloomType::kRowCol) AddKey(ColumnKeyFor(row_key_, cell.qualifier));
+  }
 
   // Takes 12 bits a key, and wrongly passes about one absent key in 200. Starts the next filter.
   std::string Finish();
@@ -41,7 +45,9 @@ class BloomBuilder {
   [[nodiscard]] std::size_t keys() const { return keys_.size(); }
 
  private:
-  void AddKey(std::uint64_t key);
+  void AddKey(std::uint64_t key) {
+    if (keys_.empty() || keys_.back() != key) keys_.push_back(key);
+  }
 
   const BloomKind kind_;
   std::vector<std::uint64_t> keys_;

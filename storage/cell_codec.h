@@ -13,7 +13,7 @@
 
 namespace hblite::storage {
 
-inline constexpr std::uint8_t kTypeBits = 0x0F;
+inline constexpr std::uint8_t kTypeBits = 0x0E;
 inline constexpr std::uint8_t kHasTimestamp = 0x10;
 inline constexpr std::uint8_t kHasSequence = 0x20;
 inline constexpr std::uint8_t kHasTtl = 0x40;
@@ -29,7 +29,7 @@ inline std::size_t MaxEncodedBytes(const Cell& cell) {
 }
 
 // Returns the end of what it wrote, and leaves the cell's own stamp in `previous`.
-inline char* EncodeCell(char* at, const Cell& cell, Stamp& previous) {
+[[gnu::always_inline]] inline char* EncodeCell(char* at, const Cell& cell, Stamp& previous) {
   const bool has_timestamp = cell.timestamp != previous.timestamp;
   const bool has_sequence = cell.sequence != previous.sequence;
   const bool has_ttl = cell.ttl_ms != kNoTtl;
@@ -43,19 +43,23 @@ inline char* EncodeCell(char* at, const Cell& cell, Stamp& previous) {
   return WriteBytes(WriteBytes(at, cell.qualifier), cell.value);
 }
 
-// `cell` must hold the cell before, if there is one. Its row and family stay as they are.
-[[gnu::always_inline]] inline void DecodeCell(Decoder& decoder, Cell& cell) {
+// `cell` must hold the cell before, if there is one. Its row and family stay as they are. Returns
+// the flags.
+[[gnu::always_inline]] inline std::uint8_t DecodeCell(Decoder& decoder, Cell& cell) {
   Decoder in = decoder;  // A local copy stays in registers.
   const auto flags = in.Fixed<std::uint8_t>();
-  const std::uint64_t qualifier_size = in.Varint();
-  const std::uint64_t value_size = in.Varint();
+  const auto [qualifier_size, value_size] = in.TwoVarints();
   cell.type = static_cast<CellType>(flags & kTypeBits);
-  if ((flags & kHasTimestamp) != 0) cell.timestamp = in.Fixed<std::int64_t>();
-  if ((flags & kHasSequence) != 0) cell.sequence = in.Varint();
-  cell.ttl_ms = (flags & kHasTtl) != 0 ? in.Fixed<std::int64_t>() : kNoTtl;
+  cell.ttl_ms = kNoTtl;
+  if ((flags & (kHasTimestamp | kHasSequence | kHasTtl)) != 0) {
+    if ((flags & kHasTimestamp) != 0) cell.timestamp = in.Fixed<std::int64_t>();
+    if ((flags & kHasSequence) != 0) cell.sequence = in.Varint();
+    if ((flags & kHasTtl) != 0) cell.ttl_ms = in.Fixed<std::int64_t>();
+  }
   cell.qualifier = in.Bytes(qualifier_size);
   cell.value = in.Bytes(value_size);
   decoder = in;
+  return flags;
 }
 
 }  // namespace hblite::storage

@@ -4,12 +4,14 @@
 #include <string_view>
 
 #include "hblite/cell.h"
+#include "model/order.h"
+#include "storage/cell_codec.h"
 
 namespace hblite::storage {
 
-// Each move returns whether it found a cell. The "in row" moves never leave the row: after one
-// fails, `cell().row` still names it. After any other fails, only a seek is allowed. A key's bytes
-// must not belong to the cursor itself.
+// Each move returns whether it found a cell. The moves within a row never leave it, and ignore
+// their key's row: after one fails, `cell().row` still names it. After any other fails, only a seek
+// is allowed. A key's bytes must not belong to the cursor itself.
 class Cursor {
  public:
   Cursor(std::string_view family, bool only_puts) : only_puts_(only_puts) { cell_.family = family; }
@@ -34,8 +36,40 @@ class Cursor {
   // To the first cell of this row at or after `key`, which must lie ahead in it.
   virtual bool SeekInRow(const Cell& key) = 0;
 
+  // The same for a key that is likely near, and so reached sooner by stepping than by searching.
+  virtual bool SkipTo(const Cell& key) {
+    constexpr int kSteps = 8;
+    for (int step = 0; step < kSteps; ++step) {
+      if (!NextInRow()) return false;
+      if (CompareInRow(cell_, key) >= 0) return true;
+    }
+    return SeekInRow(key);
+  }
+
+  // NextInRow, with no call while a run of a block lasts.
+  bool Step() {
+    if (rest_of_run_.done()) return !run_ends_row_ && NextInRow();
+    DecodeCell(rest_of_run_, cell_);
+    return true;
+  }
+
+  // Whether this cell and the rest of its run are lone puts (see block.h) that the read keeps.
+  [[nodiscard]] bool keeps_run() const { return keeps_run_; }
+
+  // The bytes from this cell's qualifier to the end of its run, and the way past them.
+  [[nodiscard]] std::string_view run_bytes() const {
+    return {cell_.qualifier.data(), rest_of_run_.end()};
+  }
+  bool StepPastRun() {
+    rest_of_run_.Finish();
+    return Step();
+  }
+
  protected:
   Cell cell_;
+  Decoder rest_of_run_;
+  bool run_ends_row_ = false;
+  bool keeps_run_ = false;
 
  private:
   const bool only_puts_;

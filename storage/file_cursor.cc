@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/order.h"
+#include "model/prefetch.h"
 #include "storage/bloom.h"
 #include "storage/family_settings.h"
 
@@ -15,43 +16,39 @@ constexpr std::uint32_t kNone = ~std::uint32_t{0};
 // The position is a path: partition, block in it, run in that, and the cells left in the run.
 class FileCursor final : public Cursor {
  public:
-  FileCursor(const StoreFile& file, const FamilyDescriptor& family, BlockUse& use)
-      : Cursor(family.name, file.info().only_puts), file_(file), family_(family), use_(use) {}
+  FileCursor(const FilePart& part, const VisibilityRules& rules, BlockUse& use)
+      : Cursor(rules.family->name, part.file->info().only_puts),
+        file_(*part.file),
+        share_(part.share.is_whole() ? nullptr : &part.share),
+        family_(*rules.family),
+        use_(use),
+        keeps_lone_puts_(
+            rules.KeepLonePuts(file_.info().earliest_put, file_.info().time_span.max)) {}
+
+  // It lives in the read's scratch memory, which is freed all at once.
+  static void* operator new(std::size_t size, Scratch& scratch) { return scratch.allocate(size); }
+  static void operator delete(void* /*cursor*/) {}  // NOLINT(misc-new-delete-overloads)
 
   bool Seek(const Cell& key) override {
-    const std::uint32_t partition = file_.TopIndex().LowerBound(key);
-    if (partition == file_.TopIndex().runs()) return false;
-    FindBlock(partition, key);
-    SeekInBlock(key);
-    return true;
-  }
-
-  // `key` is the first on its row.
-  void SeekRowStart(std::uint32_t partition, const Cell& key) {
-    FindBlock(partition, key);
-    EnterRun(block_.LowerBound(key));
+    const bool is_early = share_ != nullptr && key.row < share_->start_row;
+    return SeekInFile(is_early ? Cell::FirstOn(share_->start_row) : key) && InShare();
   }
 
   bool SeekRowBefore(std::string_view row) override {
-    if (!row.empty() && Seek(Cell::FirstOn(row))) return PreviousRow();
+    if (share_ != nullptr && !share_->end_row.empty() && (row.empty() || row > share_->end_row)) {
+      row = share_->end_row;
+    }
+    if (!row.empty() && SeekInFile(Cell::FirstOn(row))) return PreviousRow();
     LoadLastBlockOf(file_.TopIndex().runs() - 1);
     run_ = block_.runs() - 1;
     RewindRow();
-    return true;
+    return InShare();
   }
 
-  bool NextRow() override {
-    while (block_.RowGoesOn(run_)) {
-      if (++run_ < block_.runs()) continue;
-      // The row may fill many more blocks, so ask the index.
-      const std::string next_row = std::string(cell_.row) + '\0';
-      return Seek(Cell::FirstOn(next_row));
-    }
-    return NextRun();
-  }
+  bool NextRow() override { return (run_ends_row_ ? NextRun() : LeaveLongRow()) && InShare(); }
 
   bool PreviousRow() override {
-    RewindRow();
+    if (run_ > 0 ? block_.RowGoesOn(run_ - 1) : block_.starts_mid_row()) RewindRow();
     if (run_ == 0) {
       if (place_ > 0) {
         LoadBlock(place_ - 1);
@@ -63,41 +60,78 @@ class FileCursor final : public Cursor {
       run_ = block_.runs();
     }
     --run_;
+    PrefetchRun(run_ - 1);
     RewindRow();
-    return true;
+    return InShare();
   }
 
-  bool NextInRow() override {
-    if (cells_.done()) return block_.RowGoesOn(run_) && NextRun();
-    DecodeCell(cells_, cell_);
-    return true;
+  bool NextInRow() override { return rest_of_run_.done() ? !run_ends_row_ && NextRun() : Step(); }
+
+  bool SkipTo(const Cell& key) override {
+    if (StepInRunTo(key)) return true;
+    return NextInRow() && (CompareInRow(cell_, key) >= 0 || SeekInRow(key));
   }
 
-  bool SeekInRow(const Cell& key) override {
+  bool SeekInRow(const Cell& key_in_row) override {
+    Cell key = key_in_row;
+    key.row = cell_.row;
     if (block_.RowGoesOn(block_.runs() - 1) &&
         CompareInStore(index_.FirstCellOf(place_), key) < 0) {
       // If the row ends before the key, the seek overshoots it. Going back leaves us in the row,
       // which is all that a failed move promises.
-      if (Seek(key) && SameBytes(cell_.row, key.row)) return true;
-      SeekRowBefore(std::string(key.row) + '\0');
+      const std::string row(cell_.row);
+      key.row = row;
+      if (SeekInFile(key) && SameBytes(cell_.row, row)) return true;
+      SeekRowBefore(row + '\0');
       return false;
     }
     EnterRun(std::max(block_.LowerBound(key), run_ + 1) - 1);
-    while (CompareInRow(cell_, key) < 0) {
-      if (!NextInRow()) return false;
+    return CompareInRow(cell_, key) >= 0 || StepInRunTo(key) || NextInRow();
+  }
+
+  // The top index has said that the partition's last key is at or after `key`.
+  void SeekInPartition(std::uint32_t partition, const Cell& key) {
+    LoadIndex(partition);
+    const std::uint32_t place = index_.LowerBound(key);
+    if (const BlockCache::Slot* slot = index_pin_.child(std::min(place, index_.runs() - 1))) {
+      if (const char* block = BlockCache::AddressIn(*slot))
+        Prefetch<Reuse::kUnlikely>(block, file_.search_bytes());
     }
-    return true;
+    LoadBlock(place);
+    const std::uint32_t after = block_.LowerBound(key);
+    if (after > 0 && !IsRowStart(key)) {
+      PrefetchRun(after - 1);
+      EnterRun(after - 1);
+      if (SameBytes(cell_.row, key.row) && StepInRunTo(key)) return;
+    }
+    EnterRun(after);
   }
 
  private:
-  void FindBlock(std::uint32_t partition, const Cell& key) {
-    LoadIndex(partition);
-    LoadBlock(index_.LowerBound(key));
+  [[nodiscard]] bool InShare() const { return share_ == nullptr || share_->Contains(cell_.row); }
+
+  bool SeekInFile(const Cell& key) {
+    const std::uint32_t partition = file_.TopIndex().LowerBound(key);
+    if (partition == file_.TopIndex().runs()) return false;
+    SeekInPartition(partition, key);
+    return true;
+  }
+
+  // False, at the end of the run, if it has no further cell at or after `key`.
+  bool StepInRunTo(const Cell& key) {
+    if (run_is_one_column_ && CompareInRow(Cell::LastOn({}, {}, cell_.qualifier), key) <= 0) {
+      rest_of_run_.Finish();
+    }
+    while (!rest_of_run_.done()) {
+      DecodeCell(rest_of_run_, cell_);
+      if (CompareInRow(cell_, key) >= 0) return true;
+    }
+    return false;
   }
 
   void LoadIndex(std::uint32_t partition) {
     if (partition == partition_) return;
-    index_pin_ = file_.Index(partition);
+    file_.PinIndex(partition, index_pin_);
     index_ = Block(index_pin_.bytes());
     partition_ = partition;
     place_ = kNone;
@@ -107,9 +141,10 @@ class FileCursor final : public Cursor {
     if (place == place_) return;
     if (place >= index_.runs()) ThrowMalformed();
     BlockCache::Slot* slot = index_pin_.child(place);
-    block_pin_ = slot != nullptr ? BlockCache::Find(*slot) : StoreFile::Pin();
-    (block_pin_ ? file_.counters().cache_hits : file_.counters().cache_misses).Add();
-    if (!block_pin_) {
+    if (slot != nullptr && BlockCache::Find(*slot, block_pin_)) {
+      file_.counters().cache_hits.Add();
+    } else {
+      file_.counters().cache_misses.Add();
       const bool keep = use_.keep_in_cache && CachesBlocks(family_);
       block_pin_ = file_.Read(EntryAt(partition_, place), keep ? slot : nullptr);
     }
@@ -123,18 +158,36 @@ class FileCursor final : public Cursor {
     LoadBlock(index_.runs() - 1);
   }
 
-  void EnterRun(std::uint32_t run) {
+  [[gnu::always_inline]] void EnterRun(std::uint32_t run) {
     if (run >= block_.runs()) ThrowMalformed();
     run_ = run;
-    cells_ = block_.OpenRun(run, cell_.row);
-    DecodeCell(cells_, cell_);
+    run_ends_row_ = !block_.RowGoesOn(run);
+    Decoder cells = block_.OpenRun(run, cell_.row);
+    const std::uint8_t flags = DecodeCell(cells, cell_);
+    rest_of_run_ = cells;
+    keeps_run_ = keeps_lone_puts_ && (flags & kRunOfLonePuts) != 0;
+    run_is_one_column_ = (flags & kRunOfOneColumn) != 0;
   }
 
-  bool NextRun() {
-    if (run_ + 1 < block_.runs()) {
-      EnterRun(run_ + 1);
-      return true;
+  void PrefetchRun(std::uint32_t run) const {
+    if (run < block_.runs())
+      Prefetch<Reuse::kUnlikely>(block_.BytesOf(run).data(), block_.BytesOf(run).size());
+  }
+
+  [[gnu::always_inline]] bool NextRun() {
+    // A scan would otherwise wait for memory. Blocks that were read in order lie in order.
+    constexpr std::size_t kAheadBytes = 2048;
+    const char* end = rest_of_run_.end();
+    if (const auto bytes = static_cast<std::size_t>(end - cell_.row.data());
+        !run_is_one_column_ || run_ends_row_) {
+      Prefetch<Reuse::kUnlikely>(end + kAheadBytes - bytes, bytes);
     }
+    if (run_ + 1 == block_.runs()) return NextBlock();
+    EnterRun(run_ + 1);
+    return true;
+  }
+
+  [[gnu::noinline]] bool NextBlock() {
     if (place_ + 1 < index_.runs()) {
       LoadBlock(place_ + 1);
     } else if (partition_ + 1 < file_.TopIndex().runs()) {
@@ -147,31 +200,29 @@ class FileCursor final : public Cursor {
     return true;
   }
 
-  // The index has said that the block's last key is at or after `key`.
-  void SeekInBlock(const Cell& key) {
-    const std::uint32_t after = block_.LowerBound(key);
-    if (after > 0) {
-      EnterRun(after - 1);
-      if (SameBytes(cell_.row, key.row)) {
-        while (!cells_.done()) {
-          DecodeCell(cells_, cell_);
-          if (CompareInRow(cell_, key) >= 0) return;
-        }
-      }
+  [[gnu::noinline]] bool LeaveLongRow() {
+    while (block_.RowGoesOn(run_)) {
+      if (++run_ < block_.runs()) continue;
+      // The row may fill many more blocks, so ask the index.
+      const std::string next_row = std::string(cell_.row) + '\0';
+      return SeekInFile(Cell::FirstOn(next_row));
     }
-    EnterRun(after);
+    return NextRun();
   }
 
   // To the first cell of the row that `run_` is in.
   void RewindRow() {
     while (run_ > 0 && block_.RowGoesOn(run_ - 1)) --run_;
     EnterRun(run_);
-    if (run_ == 0 && block_.starts_mid_row()) Seek(Cell::FirstOn(std::string(cell_.row)));
+    if (run_ == 0 && block_.starts_mid_row()) SeekInFile(Cell::FirstOn(std::string(cell_.row)));
   }
 
   const StoreFile& file_;
+  const FileShare* const share_;  // Null for the whole file.
   const FamilyDescriptor& family_;
   BlockUse& use_;
+  const bool keeps_lone_puts_;
+  bool run_is_one_column_ = false;
   std::uint32_t partition_ = kNone;
   std::uint32_t place_ = kNone;
   std::uint32_t run_ = 0;
@@ -179,49 +230,50 @@ class FileCursor final : public Cursor {
   StoreFile::Pin block_pin_;
   Block index_;
   Block block_;
-  Decoder cells_;
 };
 
 // A row that spans partitions has each column in the bloom of the one where that column starts.
-bool MayHaveColumn(const StoreFile& file, const OneRow& wanted, std::string_view qualifier) {
-  const Block& top = file.TopIndex();
-  const std::uint32_t partition = top.LowerBound(Cell::FirstOn(wanted.row, {}, qualifier));
-  return partition < top.runs() &&
-         file.BloomMayHave(partition, ColumnKeyFor(wanted.hash, qualifier));
-}
-
-bool BloomPasses(const StoreFile& file, std::uint32_t partition, const OneRow& wanted) {
-  const BloomKind kind = file.info().bloom;
-  if (kind.type == BloomType::kNone) return true;
-  const std::uint64_t key = kind.prefix_bytes > 0 ? RowKeyFor(kind, wanted.row) : wanted.hash;
-  if (!file.BloomMayHave(partition, key)) return false;
-  if (kind.type != BloomType::kRowCol || wanted.qualifiers == nullptr) return true;
+bool MayHaveColumns(const StoreFile& file, std::string_view row, std::uint64_t row_hash,
+                    const Qualifiers& qualifiers) {
+  const auto may_have = [&](std::string_view qualifier) {
+    const Block& top = file.TopIndex();
+    const std::uint32_t partition = top.LowerBound(Cell::FirstOn(row, {}, qualifier));
+    return partition < top.runs() &&
+           file.BloomMayHave(partition, ColumnKeyFor(row_hash, qualifier));
+  };
   // Family markers lie in the empty column, and bear on all the others.
-  return (!file.info().only_puts && MayHaveColumn(file, wanted, "")) ||
-         std::ranges::any_of(*wanted.qualifiers, [&](const std::string& qualifier) {
-           return MayHaveColumn(file, wanted, qualifier);
-         });
+  return (!file.info().only_puts && may_have("")) || std::ranges::any_of(qualifiers, may_have);
 }
 
 }  // namespace
 
-std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, const FamilyDescriptor& family,
+std::unique_ptr<Cursor> NewFileCursor(const FilePart& part, const VisibilityRules& rules,
                                       BlockUse& use) {
-  return std::make_unique<FileCursor>(file, family, use);
+  return std::unique_ptr<Cursor>(new (use.scratch) FileCursor(part, rules, use));
 }
 
-std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, const FamilyDescriptor& family,
-                                        BlockUse& use, const OneRow& wanted) {
-  const Cell key = Cell::FirstOn(wanted.row);
+std::unique_ptr<Cursor> FileCursorOnRow(const FilePart& part, const VisibilityRules& rules,
+                                        BlockUse& use, std::string_view row,
+                                        std::uint64_t row_hash) {
+  const StoreFile& file = *part.file;
+  const Qualifiers* chosen = rules.qualifiers;
+  Cell key = Cell::FirstOn(row);
+  // With no family marker to look for, the start of a wide row need not be read.
+  if (chosen != nullptr && file.info().only_puts) key.qualifier = *chosen->begin();
   const std::uint32_t partition = file.TopIndex().LowerBound(key);
   if (partition == file.TopIndex().runs()) return nullptr;
-  if (!BloomPasses(file, partition, wanted)) {
+
+  const BloomKind bloom = file.info().bloom;
+  const std::uint64_t row_key = bloom.prefix_bytes > 0 ? RowKeyFor(bloom, row) : row_hash;
+  if ((bloom.type != BloomType::kNone && !file.BloomMayHave(partition, row_key)) ||
+      (bloom.type == BloomType::kRowCol && chosen != nullptr &&
+       !MayHaveColumns(file, row, row_hash, *chosen))) {
     file.counters().bloom_skips.Add();
     return nullptr;
   }
-  auto cursor = std::make_unique<FileCursor>(file, family, use);
-  cursor->SeekRowStart(partition, key);
-  return SameBytes(cursor->cell().row, wanted.row) ? std::move(cursor) : nullptr;
+  std::unique_ptr<FileCursor> cursor(new (use.scratch) FileCursor(part, rules, use));
+  cursor->SeekInPartition(partition, key);
+  return SameBytes(cursor->cell().row, row) ? std::move(cursor) : nullptr;
 }
 
 }  // namespace hblite::storage

@@ -1,36 +1,41 @@
-// storage/file_cursor.h: cursors over a store file.
+// storage/file_cursor.h: cursors over a store's part of a file.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <string_view>
 
-#include "hblite/query.h"
 #include "storage/cursor.h"
-#include "storage/store_file.h"
+#include "storage/file_part.h"
+#include "storage/visibility.h"
 
 namespace hblite::storage {
+
+// Holds the cursors of one read and the lists of them, so that a get need not call malloc.
+class Scratch final : public std::pmr::monotonic_buffer_resource {
+ public:
+  Scratch() : monotonic_buffer_resource(bytes_, sizeof bytes_, std::pmr::new_delete_resource()) {}
+
+ private:
+  char bytes_[2048];
+};
 
 // How one read uses blocks, across all its files.
 struct BlockUse {
   bool keep_in_cache = true;
   std::uint64_t bytes_read = 0;
+  Scratch scratch;
 };
 
-// What a get is after.
-struct OneRow {
-  std::string_view row;
-  std::uint64_t hash;
-  const Qualifiers* qualifiers;  // Null for all.
-};
-
-// The cursor must not outlive its arguments.
-std::unique_ptr<Cursor> NewFileCursor(const StoreFile& file, const FamilyDescriptor& family,
+// The cursor must not outlive `part`, `use` or the family of the rules.
+std::unique_ptr<Cursor> NewFileCursor(const FilePart& part, const VisibilityRules& rules,
                                       BlockUse& use);
 
-// On the first cell of the row. Null if the file has nothing that bears on the read, which the
-// bloom filter can usually tell without reading a block.
-std::unique_ptr<Cursor> FileCursorOnRow(const StoreFile& file, const FamilyDescriptor& family,
-                                        BlockUse& use, const OneRow& wanted);
+// On the first cell of `row` that may bear on the read, given the row's Hash. Null if there is
+// none, which the bloom filter can usually tell without reading a block.
+std::unique_ptr<Cursor> FileCursorOnRow(const FilePart& part, const VisibilityRules& rules,
+                                        BlockUse& use, std::string_view row,
+                                        std::uint64_t row_hash);
 
 }  // namespace hblite::storage

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hblite/schema.h"
+#include "model/order.h"
 #include "storage/time_span.h"
 
 namespace hblite::storage {
@@ -64,7 +65,7 @@ struct FileShare {
 
   [[nodiscard]] bool is_whole() const { return start_row.empty() && end_row.empty(); }
   [[nodiscard]] bool Contains(std::string_view row) const {
-    return row >= start_row && (end_row.empty() || row < end_row);
+    return CompareBytes(row, start_row) >= 0 && (end_row.empty() || CompareBytes(row, end_row) < 0);
   }
 };
 

@@ -23,7 +23,8 @@ std::uint64_t BlockOf(const StoreFile& file, std::string_view row) {
   const Cell key = Cell::FirstOn(row);
   const Block& top = file.TopIndex();
   const std::uint32_t partition = std::min(top.LowerBound(key), top.runs() - 1);
-  const StoreFile::Pin pin = file.Index(partition);
+  StoreFile::Pin pin;
+  file.PinIndex(partition, pin);
   const Block index(pin.bytes());
   return BlocksBefore(file, partition) + std::min(index.LowerBound(key), index.runs() - 1);
 }
@@ -32,34 +33,6 @@ BlockSpan BlocksOf(const StoreFile& file, const FileShare& share) {
   return {BlockOf(file, share.start_row),
           BlockOf(file, share.end_row.empty() ? file.info().last_row + '\0' : share.end_row)};
 }
-
-class ConfinedCursor final : public Cursor {
- public:
-  ConfinedCursor(std::unique_ptr<Cursor> inner, const FileShare& share)
-      : Cursor(inner->cell().family, inner->only_puts()), inner_(std::move(inner)), share_(share) {}
-
-  bool Seek(const Cell& key) override {
-    return Admit(inner_->Seek(key.row < share_.start_row ? Cell::FirstOn(share_.start_row) : key));
-  }
-  bool SeekRowBefore(std::string_view row) override {
-    const bool beyond = !share_.end_row.empty() && (row.empty() || row > share_.end_row);
-    return Admit(inner_->SeekRowBefore(beyond ? share_.end_row : row));
-  }
-  bool NextRow() override { return Admit(inner_->NextRow()); }
-  bool PreviousRow() override { return Admit(inner_->PreviousRow()); }
-  bool NextInRow() override { return Follow(inner_->NextInRow()); }
-  bool SeekInRow(const Cell& key) override { return Follow(inner_->SeekInRow(key)); }
-
- private:
-  bool Follow(bool found) {
-    cell_ = inner_->cell();
-    return found;
-  }
-  bool Admit(bool found) { return Follow(found) && share_.Contains(cell_.row); }
-
-  const std::unique_ptr<Cursor> inner_;
-  const FileShare& share_;
-};
 
 }  // namespace
 
@@ -95,11 +68,6 @@ std::string FilePart::MiddleRow() const {
   const std::string_view row = Block(pin.bytes()).FirstCellOf(0).row;
   const bool is_inside = row > std::max(share.start_row, file->info().first_row);
   return std::string(is_inside && share.Contains(row) ? row : "");
-}
-
-std::unique_ptr<Cursor> FilePart::Confine(std::unique_ptr<Cursor> cursor) const {
-  if (share.is_whole()) return cursor;
-  return std::make_unique<ConfinedCursor>(std::move(cursor), share);
 }
 
 }  // namespace hblite::storage

@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include "storage/cursor.h"
 #include "storage/store_file.h"
 
 namespace hblite::storage {
@@ -21,9 +20,6 @@ struct FilePart {
 
   // The row that halves it, by blocks. Empty if it has too few rows or blocks to be halved.
   [[nodiscard]] std::string MiddleRow() const;
-
-  // Hides from a cursor over the file the rows outside the part, which must outlive it.
-  [[nodiscard]] std::unique_ptr<Cursor> Confine(std::unique_ptr<Cursor> cursor) const;
 
   std::shared_ptr<StoreFile> file;
   FileShare share;

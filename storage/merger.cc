@@ -1,6 +1,5 @@
 #include "storage/merger.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "model/order.h"
@@ -16,50 +15,27 @@ bool LeadsInRow(const std::unique_ptr<Cursor>& a, const std::unique_ptr<Cursor>&
 
 }  // namespace
 
-Merger::Merger(std::vector<std::unique_ptr<Cursor>> cursors, Order order) : order_(order) {
-  if (order_ == Order::kOneRow) {
-    in_row_ = std::move(cursors);
-  } else {
-    for (std::unique_ptr<Cursor>& cursor : cursors) Wait(std::move(cursor));
-  }
-  EnterNextRow();
-}
-
-bool Merger::Reorder(bool front_found) {
-  for (std::size_t i = 1; i < live_ && (!front_found || LeadsInRow(in_row_[i], in_row_[i - 1]));
+bool Merger::ReorderSeveral(bool front_found) {
+  for (std::size_t i = 1; i < live_ && (!front_found || LeadsInRow(cursors_[i], cursors_[i - 1]));
        ++i) {
-    std::swap(in_row_[i], in_row_[i - 1]);
+    std::swap(cursors_[i], cursors_[i - 1]);
   }
   if (!front_found) --live_;
-  return live_ > 0;
-}
-
-// A near key is reached sooner by stepping than by searching.
-bool Merger::MoveFront(const Cell& key) {
-  constexpr int kSteps = 8;
-  Cursor& cursor = *in_row_.front();
-  for (int step = 0; step < kSteps; ++step) {
-    ++moves_;
-    if (!cursor.NextInRow()) return Reorder(false);
-    if (CompareInRow(cursor.cell(), key) >= 0) return Reorder(true);
-  }
-  return Reorder(cursor.SeekInRow(key));
+  return true;
 }
 
 bool Merger::SeekInRow(const Cell& key) {
   while (CompareInRow(cell(), key) < 0) {
-    if (!MoveFront(key)) return false;
+    if (!Reorder(front().SkipTo(key))) return false;
   }
   return true;
 }
 
-void Merger::NextRow() {
-  if (order_ == Order::kOneRow) return Close();
-  for (std::unique_ptr<Cursor>& cursor : in_row_) {
-    if (reversed() ? cursor->PreviousRow() : cursor->NextRow()) Wait(std::move(cursor));
+void Merger::MergeNextRow() {
+  for (std::size_t i = in_row_; i-- > 0;) {
+    Wait(i, reversed() ? cursors_[i]->PreviousRow() : cursors_[i]->NextRow());
   }
-  in_row_.clear();
-  EnterNextRow();
+  EnterRow();
 }
 
 void Merger::SeekToRow(const Cell& key) {
@@ -68,46 +44,42 @@ void Merger::SeekToRow(const Cell& key) {
     const int order = CompareBytes(cell.row, key.row);
     return order == 0 ? CompareInRow(cell, key) < 0 : (order > 0) == reversed();
   };
-  for (std::unique_ptr<Cursor>& cursor : waiting_) in_row_.push_back(std::move(cursor));
-  waiting_.clear();
-  for (std::unique_ptr<Cursor>& cursor : in_row_) {
+  for (std::size_t i = cursors_.size(); i-- > 0;) {
+    Cursor& cursor = *cursors_[i];
     bool found = true;
-    if (is_short_of_key(cursor->cell())) {
-      found = cursor->Seek(key);
-      if (reversed() && (!found || cursor->cell().row != key.row)) {
-        found = !key.row.empty() && cursor->SeekRowBefore(key.row);
+    if (is_short_of_key(cursor.cell())) {
+      found = cursor.Seek(key);
+      if (reversed() && (!found || cursor.cell().row != key.row)) {
+        found = !key.row.empty() && cursor.SeekRowBefore(key.row);
       }
     }
-    if (found) Wait(std::move(cursor));
+    Wait(i, found);
   }
-  in_row_.clear();
-  EnterNextRow();
+  EnterRow();
 }
 
-void Merger::Close() {
-  in_row_.clear();
-  waiting_.clear();
-}
-
-void Merger::Wait(std::unique_ptr<Cursor> cursor) {
-  const std::string_view row = cursor->cell().row;
-  waiting_.push_back(std::move(cursor));
-  for (std::size_t i = waiting_.size() - 1; i > 0; --i) {
-    const int order = CompareBytes(row, waiting_[i - 1]->cell().row);
+// Gives a cursor its place among those after it, which are in order, or drops it.
+void Merger::Wait(std::size_t index, bool found) {
+  if (!found) {
+    cursors_.erase(cursors_.begin() + static_cast<std::ptrdiff_t>(index));
+    return;
+  }
+  const std::string_view row = cursors_[index]->cell().row;
+  for (std::size_t i = index + 1; i < cursors_.size(); ++i) {
+    const int order = CompareBytes(row, cursors_[i]->cell().row);
     if (reversed() ? order >= 0 : order <= 0) break;
-    std::swap(waiting_[i], waiting_[i - 1]);
+    std::swap(cursors_[i], cursors_[i - 1]);
   }
 }
 
-void Merger::EnterNextRow() {
-  while (!waiting_.empty() &&
-         (in_row_.empty() || SameBytes(waiting_.back()->cell().row, cell().row))) {
-    in_row_.push_back(std::move(waiting_.back()));
-    waiting_.pop_back();
+void Merger::GatherRow() {
+  for (in_row_ = 1; in_row_ < cursors_.size() && SameBytes(cursors_[in_row_]->cell().row, row());
+       ++in_row_) {
+    for (std::size_t i = in_row_; i > 0 && LeadsInRow(cursors_[i], cursors_[i - 1]); --i) {
+      std::swap(cursors_[i], cursors_[i - 1]);
+    }
   }
-  live_ = in_row_.size();
-  if (live_ > 1) std::ranges::sort(in_row_, LeadsInRow);
-  if (live_ > 0) row_ = cell().row;
+  live_ = in_row_;
 }
 
 }  // namespace hblite::storage

@@ -1,12 +1,14 @@
 // storage/merger.h: the cells of several cursors as one sorted stream, a row at a time.
 //
 // Only the cursors that hold the current row take part in ordering its cells, and most rows are in
-// just one. Rows may run backwards; the cells within a row never do.
+// just one. Rows may run backwards; the cells within a row never do. The cursors are kept in order:
+//
+//   | with cells left in this row | out of cells in this row | on later rows, the nearest first |
 #pragma once
 
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <memory_resource>
 #include <string_view>
 #include <vector>
 
@@ -17,54 +19,74 @@ namespace hblite::storage {
 class Merger {
  public:
   enum class Order { kForward, kReversed, kOneRow };
+  using Cursors = std::pmr::vector<std::unique_ptr<Cursor>>;
 
   // Each cursor is on its first cell. With kOneRow, they are all in the same row.
-  Merger(std::vector<std::unique_ptr<Cursor>> cursors, Order order);
-
-  // False once there are no more rows.
-  [[nodiscard]] bool valid() const { return !in_row_.empty(); }
-  [[nodiscard]] std::string_view row() const { return row_; }
-  [[nodiscard]] const Cell& cell() const { return in_row_.front()->cell(); }
-  [[nodiscard]] bool reversed() const { return order_ == Order::kReversed; }
-
-  // These three return false at the end of the row. Then only moves to other rows are allowed.
-  bool NextInRow() {
-    ++moves_;
-    const bool found = in_row_.front()->NextInRow();
-    return live_ == 1 ? found : Reorder(found);
+  Merger(Cursors cursors, Order order) : cursors_(std::move(cursors)), order_(order) {
+    if (order_ != Order::kOneRow) {
+      for (std::size_t i = cursors_.size(); i-- > 0;) Wait(i, true);
+    }
+    EnterRow();
   }
 
-  // To the first cell at or after `key`.
+  // False once there are no more rows.
+  [[nodiscard]] bool valid() const { return in_row_ > 0; }
+  [[nodiscard]] bool reversed() const { return order_ == Order::kReversed; }
+
+  // Their bytes last until the next move.
+  [[nodiscard]] const Cell& cell() const { return front().cell(); }
+  [[nodiscard]] std::string_view row() const { return cell().row; }
+
+  // The cursor that `cell` is from, and whether no other has the row.
+  [[nodiscard]] Cursor& front() const { return *cursors_.front(); }
+  [[nodiscard]] bool row_is_in_one_cursor() const { return in_row_ == 1; }
+
+  // These three return false at the end of the row. Then only moves to other rows are allowed.
+  bool NextInRow() { return Reorder(front().Step()); }
+
+  // To the first cell at or after `key`, whose row is ignored.
   bool SeekInRow(const Cell& key);
 
   // Passes this cell, and perhaps more puts up to `key`, but no delete marker.
   bool SkipPuts(const Cell& key) {
-    return in_row_.front()->only_puts() ? MoveFront(key) : NextInRow();
+    return front().only_puts() ? Reorder(front().SkipTo(key)) : NextInRow();
   }
 
-  void NextRow();
+  void NextRow() {
+    if (order_ == Order::kOneRow) return Close();
+    if (cursors_.size() > 1) return MergeNextRow();
+    if (!(reversed() ? front().PreviousRow() : front().NextRow())) Close();
+  }
 
   // To the first cell at or after `key` in its row, which must lie ahead; failing that, onwards.
   void SeekToRow(const Cell& key);
 
-  void Close();
+  void Close() { in_row_ = 0; }
 
-  // The steps taken within rows so far: the work of a read, whatever the speed of the machine.
+  // The steps and seeks within rows so far: the work of a read, whatever the speed of the machine.
   [[nodiscard]] std::uint64_t moves() const { return moves_; }
 
  private:
-  bool MoveFront(const Cell& key);
-  bool Reorder(bool front_found);
-  void Wait(std::unique_ptr<Cursor> cursor);
-  void EnterNextRow();
+  // After the front cursor has moved.
+  bool Reorder(bool front_found) {
+    ++moves_;
+    return live_ == 1 ? front_found : ReorderSeveral(front_found);
+  }
+  bool ReorderSeveral(bool front_found);
 
+  void MergeNextRow();
+  void Wait(std::size_t index, bool found);
+  void EnterRow() {
+    live_ = in_row_ = cursors_.size();
+    if (in_row_ > 1) GatherRow();
+  }
+  void GatherRow();
+
+  Cursors cursors_;
   const Order order_;
-  std::string row_;
-  // The first `live_` have cells left in the row and are sorted by them. The rest have run out.
-  std::vector<std::unique_ptr<Cursor>> in_row_;
-  std::size_t live_ = 0;
+  std::size_t live_ = 0;    // Where the first part of `cursors_` ends,
+  std::size_t in_row_ = 0;  // and the second.
   std::uint64_t moves_ = 0;
-  std::vector<std::unique_ptr<Cursor>> waiting_;  // On later rows, the nearest last.
 };
 
 }  // namespace hblite::storage

@@ -16,7 +16,8 @@ std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, Visibility
   for (const FilePart& part : input.files) {
     rules.earliest_put = std::min(rules.earliest_put, part.file->info().earliest_put);
   }
-  BlockUse use{.keep_in_cache = false};
+  BlockUse use;
+  use.keep_in_cache = false;
   StoreScanner scanner(input.Open({}, rules, std::numeric_limits<std::uint64_t>::max(), use),
                        rules);
   StoreFileWriter writer(pool, file_number, *rules.family, rules.now,

@@ -44,7 +44,8 @@ bool MayHoldTimes(TimeSpan span, const VisibilityRules& rules) {
 std::unique_ptr<Cursor> AtStart(std::unique_ptr<Cursor> cursor, const RowBounds& bounds) {
   // A zero byte makes the very next key.
   const bool after_start = !bounds.start.empty() && bounds.include_start == bounds.reversed;
-  const std::string row = std::string(bounds.start).append(after_start ? 1 : 0, '\0');
+  const std::string next_row = after_start ? std::string(bounds.start) + '\0' : std::string();
+  const std::string_view row = after_start ? next_row : bounds.start;
   const bool found =
       bounds.reversed ? cursor->SeekRowBefore(row) : cursor->Seek(Cell::FirstOn(row));
   return found ? std::move(cursor) : nullptr;
@@ -52,18 +53,13 @@ std::unique_ptr<Cursor> AtStart(std::unique_ptr<Cursor> cursor, const RowBounds&
 
 }  // namespace
 
-bool RowBounds::IsPastStop(std::string_view row) const {
-  if (stop.empty()) return false;
-  const int order = CompareBytes(row, stop);
-  return order == 0 ? !include_stop : (order < 0) == reversed;
-}
-
 Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::uint64_t read_point,
                    BlockUse& use) const {
   const std::string_view family = rules.family->name;
   const bool one_row = bounds.is_one_row() && !bounds.reversed;  // Hints go by the direction.
   const std::uint64_t row_hash = one_row ? Hash(bounds.start) : 0;
-  std::vector<std::unique_ptr<Cursor>> cursors;
+  Merger::Cursors cursors(&use.scratch);
+  cursors.reserve(1 + frozen.size() + files.size());
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
     if (cursor) cursors.push_back(std::move(cursor));
   };
@@ -79,9 +75,9 @@ Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::u
     if (!MayHoldTimes(file.info().time_span, rules) || !MayHoldRows(file.info(), bounds)) continue;
     if (!one_row) {
       if (!MayHoldPrefix(file, bounds)) continue;
-      add(AtStart(part.Confine(NewFileCursor(file, *rules.family, use)), bounds));
-    } else if (part.share.Contains(bounds.start)) {
-      add(FileCursorOnRow(file, *rules.family, use, {bounds.start, row_hash, rules.qualifiers}));
+      add(AtStart(NewFileCursor(part, rules, use), bounds));
+    } else if (part.share.is_whole() || part.share.Contains(bounds.start)) {
+      add(FileCursorOnRow(part, rules, use, bounds.start, row_hash));
     }
   }
   return {std::move(cursors), one_row           ? Merger::Order::kOneRow

@@ -25,9 +25,13 @@ struct RowBounds {
   static RowBounds Only(std::string_view row) { return {row, row, true, true}; }
 
   [[nodiscard]] bool is_one_row() const {
-    return include_start && include_stop && !start.empty() && start == stop;
+    return include_start && include_stop && !start.empty() && SameBytes(start, stop);
   }
-  [[nodiscard]] bool IsPastStop(std::string_view row) const;
+  [[nodiscard]] bool IsPastStop(std::string_view row) const {
+    if (stop.empty()) return false;
+    const int order = CompareBytes(row, stop);
+    return order == 0 ? !include_stop : (order < 0) == reversed;
+  }
 };
 
 // A value: whoever holds a copy keeps its memstores and files alive, whatever happens to the

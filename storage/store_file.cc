@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "storage/bloom.h"
-
 namespace hblite::storage {
 
 StoreFile::StoreFile(FilePool& pool, FileInfo info) : pool_(pool), info_(std::move(info)) {
@@ -41,21 +39,6 @@ void StoreFile::ReadTopIndex() const {
   has_top_index_ = true;
 }
 
-bool StoreFile::BloomMayHave(std::uint32_t partition, std::uint64_t key) const {
-  return BloomMayContain(FindOrRead(partition, kBloomPlace).bytes(), key);
-}
-
-StoreFile::Pin StoreFile::Index(std::uint32_t partition) const {
-  return FindOrRead(partition, kIndexPlace);
-}
-
-StoreFile::Pin StoreFile::FindOrRead(std::uint32_t partition, std::uint32_t place) const {
-  BlockCache::Slot& slot = slots_[std::size_t{partition} * 2 + (place - kBloomPlace)];
-  Pin pin = BlockCache::Find(slot);
-  if (!pin) pin = Read(EntryAt(partition, place), &slot);
-  return pin;
-}
-
 StoreFile::Pin StoreFile::Read(std::uint32_t entry, BlockCache::Slot* slot) const {
   Pin pin;
   const auto take = [&](std::string_view bytes) {
@@ -65,6 +48,9 @@ StoreFile::Pin StoreFile::Read(std::uint32_t entry, BlockCache::Slot* slot) cons
     if (!pin) pin = Pin(bytes);
   };
   pool_.Reader(info_, entry)->Read(entry, std::cref(take));
+  if ((entry & 0xFF) < kBlocksPerPartition && Block(pin.bytes()).search_bytes() > search_bytes()) {
+    search_bytes_ = Block(pin.bytes()).search_bytes();
+  }
   counters().blocks_read.Add();
   return pin;
 }

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "storage/block.h"
+#include "storage/bloom.h"
 #include "storage/file_info.h"
 #include "storage/file_pool.h"
 
@@ -50,20 +51,36 @@ class StoreFile {
   }
 
   // The partition is one of the top index.
-  [[nodiscard]] bool BloomMayHave(std::uint32_t partition, std::uint64_t key) const;
-  [[nodiscard]] Pin Index(std::uint32_t partition) const;
+  [[nodiscard]] bool BloomMayHave(std::uint32_t partition, std::uint64_t key) const {
+    Pin pin;
+    FindOrRead(partition, kBloomPlace, pin);
+    return BloomMayContain(pin.bytes(), key);
+  }
+  void PinIndex(std::uint32_t partition, Pin& pin) const {
+    FindOrRead(partition, kIndexPlace, pin);
+  }
+
+  // How much of a block a search is likely to read, which can so be asked for all at once.
+  [[nodiscard]] std::size_t search_bytes() const {
+    return search_bytes_.load(std::memory_order_relaxed);
+  }
 
   // From the disk. It is offered to the cache if it has a slot.
   [[nodiscard]] Pin Read(std::uint32_t entry, BlockCache::Slot* slot) const;
 
  private:
   void ReadTopIndex() const;
-  [[nodiscard]] Pin FindOrRead(std::uint32_t partition, std::uint32_t place) const;
+  [[gnu::always_inline]] void FindOrRead(std::uint32_t partition, std::uint32_t place,
+                                         Pin& pin) const {
+    BlockCache::Slot& slot = slots_[std::size_t{partition} * 2 + (place - kBloomPlace)];
+    if (!BlockCache::Find(slot, pin)) pin = Read(EntryAt(partition, place), &slot);
+  }
   [[nodiscard]] std::size_t HeldBytes() const;
 
   FilePool& pool_;
   const FileInfo info_;
 
+  mutable std::atomic<std::size_t> search_bytes_ = 0;
   mutable std::mutex top_index_mutex_;
   mutable std::atomic<bool> has_top_index_ = false;
   mutable Pin top_index_bytes_;

@@ -8,7 +8,6 @@
 namespace hblite::storage {
 namespace {
 
-constexpr int kCellsPerRun = 16;
 constexpr std::size_t kKeysPerBloom = 8192;  // Or a bloom would cost more to read than it saves.
 
 }  // namespace
@@ -23,7 +22,6 @@ StoreFileWriter::StoreFileWriter(FilePool& pool, std::uint64_t file_number,
             .created_at = now,
             .is_major = is_major,
             .last_expiry = -1},
-      block_(kCellsPerRun),
       bloom_(info_.bloom) {}
 
 StoreFileWriter::~StoreFileWriter() {
@@ -36,12 +34,15 @@ void StoreFileWriter::Add(const Cell& cell, bool same_row) {
     info_.first_row = cell.row;
     sst_.emplace(pool_.sst_options(), pool_.folder(), info_, compression_);
   }
+  const Shares shares = !same_row                                            ? Shares::kNothing
+                        : SameBytes(cell.qualifier, block_.last_qualifier()) ? Shares::kColumn
+                                                                             : Shares::kRow;
   // A block ends between rows if it can, so that most gets read one.
   if (block_.bytes() >= (same_row ? block_bytes_ + block_bytes_ / 2 : block_bytes_)) {
-    FinishBlock(same_row);
+    FinishBlock(shares);
     if (index_.runs() == kBlocksPerPartition || bloom_.keys() >= kKeysPerBloom) FinishPartition();
   }
-  block_.Add(cell, same_row);
+  block_.Add(cell, shares);
   bloom_.Add(cell, same_row);
 
   info_.time_span.Include(cell);
@@ -58,40 +59,30 @@ void StoreFileWriter::Add(const Cell& cell, bool same_row) {
   info_.max_sequence = std::max(info_.max_sequence, cell.sequence);
 }
 
-void StoreFileWriter::FinishBlock(bool row_goes_on) {
-  const std::string_view bytes = block_.Finish(row_goes_on);
-  sst_->Add(EntryAt(top_index_.runs(), index_.runs()), bytes);
-
-  const Block block(bytes);
-  Cell last;
-  for (Decoder cells = block.OpenRun(block.runs() - 1, last.row); !cells.done();) {
-    DecodeCell(cells, last);
-  }
-  last_key_.Clear();
-  last_key_.Add({.row = last.row,
-                 .qualifier = last.qualifier,
-                 .timestamp = last.timestamp,
-                 .type = last.type});
-  index_.Add(last_key_.cells().front(), /*same_row=*/false);
+void StoreFileWriter::FinishBlock(Shares next) {
+  const std::uint32_t entry = EntryAt(top_index_.runs(), index_.runs());
+  index_.Add(block_.LastKey(), Shares::kNothing);
+  sst_->Add(entry, block_.Finish(next));
 }
 
 void StoreFileWriter::FinishPartition() {
-  if (bloom_.keys() > 0) sst_->Add(EntryAt(top_index_.runs(), kBloomPlace), bloom_.Finish());
+  const std::uint32_t partition = top_index_.runs();
   Encoder blocks_before;
   blocks_before.Varint(std::exchange(blocks_, blocks_ + index_.runs()));
-  sst_->Add(EntryAt(top_index_.runs(), kIndexPlace), index_.Finish(/*row_goes_on=*/false));
-  Cell last = last_key_.cells().front();
+  Cell last = index_.LastKey();
   last.value = blocks_before.view();
   last.sequence = info_.number;
-  top_index_.Add(last, /*same_row=*/false);
+  top_index_.Add(last, Shares::kNothing);
+  if (bloom_.keys() > 0) sst_->Add(EntryAt(partition, kBloomPlace), bloom_.Finish());
+  sst_->Add(EntryAt(partition, kIndexPlace), index_.Finish(Shares::kNothing));
 }
 
 std::shared_ptr<StoreFile> StoreFileWriter::Finish() {
   if (info_.cells == 0) return nullptr;
-  FinishBlock(/*row_goes_on=*/false);
+  info_.last_row = block_.LastKey().row;
+  FinishBlock(Shares::kNothing);
   FinishPartition();
-  sst_->Add(kTopIndexEntry, top_index_.Finish(/*row_goes_on=*/false));
-  info_.last_row = last_key_.cells().front().row;
+  sst_->Add(kTopIndexEntry, top_index_.Finish(Shares::kNothing));
   info_.only_puts = info_.markers == 0;
   sst_->Finish();
   pool_.folder().Sync();

@@ -26,7 +26,7 @@ class StoreFileWriter {
   std::shared_ptr<StoreFile> Finish();
 
  private:
-  void FinishBlock(bool row_goes_on);
+  void FinishBlock(Shares next);
   void FinishPartition();
 
   FilePool& pool_;
@@ -36,11 +36,10 @@ class StoreFileWriter {
   std::optional<SstWriter> sst_;
   bool finished_ = false;
   BlockBuilder block_;
-  BlockBuilder index_{1};
-  BlockBuilder top_index_{1};
+  BlockBuilder index_;
+  BlockBuilder top_index_;
   BloomBuilder bloom_;
   std::uint64_t blocks_ = 0;  // In finished partitions.
-  CellList last_key_;         // Of the last finished block.
 };
 
 }  // namespace hblite::storage

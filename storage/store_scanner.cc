@@ -1,6 +1,5 @@
 #include "storage/store_scanner.h"
 
-#include <limits>
 #include <string>
 #include <utility>
 
@@ -8,25 +7,14 @@
 
 namespace hblite::storage {
 
-StoreScanner::StoreScanner(Merger merger, const VisibilityRules& rules, int offset, int limit)
+StoreScanner::StoreScanner(Merger&& merger, const VisibilityRules& rules, int offset, int limit)
     : merger_(std::move(merger)),
       visibility_(rules),
       filter_(rules.filter),
       family_(rules.family->name),
       offset_(offset),
-      last_in_row_(limit < 0 ? std::numeric_limits<std::int64_t>::max() : offset_ + limit) {
+      last_in_row_(limit < 0 ? kNoLimit : offset_ + limit) {
   StartRow();
-}
-
-void StoreScanner::StartRow() {
-  visibility_.StartRow();
-  kept_in_row_ = 0;
-}
-
-bool StoreScanner::LeaveRow() {
-  merger_.NextRow();
-  StartRow();
-  return true;
 }
 
 void StoreScanner::SkipToRow(std::string_view row) {
@@ -46,14 +34,14 @@ bool StoreScanner::SkipRepeats() {
 bool StoreScanner::Skip(Step step) {
   switch (step) {
     case Step::kNextVersion:
-      return merger_.SeekInRow(visibility_.NextVersionKey(row())) || !LeaveRow();
+      return merger_.SeekInRow(visibility_.NextVersionKey()) || !LeaveRow();
     case Step::kToTimeRange:
-      return merger_.SkipPuts(visibility_.TimeRangeKey(row())) || !LeaveRow();
+      return merger_.SkipPuts(visibility_.TimeRangeKey()) || !LeaveRow();
     case Step::kNextColumn:
       if (visibility_.SkipsEmptyColumnsPuts()) {
-        return merger_.SkipPuts(Cell::LastOn(row(), {}, {})) || !LeaveRow();
+        return merger_.SkipPuts(Cell::LastOn({}, {}, {})) || !LeaveRow();
       }
-      return merger_.SeekInRow(visibility_.NextColumnKey(row())) || !LeaveRow();
+      return merger_.SeekInRow(visibility_.NextColumnKey()) || !LeaveRow();
     case Step::kHint:
       return FollowHint();
     default:

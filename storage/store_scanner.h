@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
 #include "storage/merger.h"
@@ -12,7 +13,7 @@ namespace hblite::storage {
 class StoreScanner {
  public:
   // In each row it passes over `offset` kept cells, then gives `limit`, or all if that is negative.
-  StoreScanner(Merger merger, const VisibilityRules& rules, int offset = 0, int limit = -1);
+  StoreScanner(Merger&& merger, const VisibilityRules& rules, int offset = 0, int limit = -1);
 
   // Whether it stands in a row. That row may turn out to have nothing visible.
   [[nodiscard]] bool valid() const { return merger_.valid(); }
@@ -43,12 +44,27 @@ class StoreScanner {
   }
 
   // Always true, for use in ReadRow.
-  bool LeaveRow();
+  bool LeaveRow() {
+    merger_.NextRow();
+    StartRow();
+    return true;
+  }
+
+  // The cursor, if the read keeps its cell and the rest of its run. The caller may then take those
+  // itself and call PassRun, which returns true once it has left the row.
+  [[nodiscard]] const Cursor* KeptRun() const {
+    const bool is_kept = merger_.front().keeps_run() && merger_.row_is_in_one_cursor() &&
+                         offset_ == 0 && last_in_row_ == kNoLimit;
+    return is_kept ? &merger_.front() : nullptr;
+  }
+  bool PassRun() { return !merger_.front().StepPastRun() && LeaveRow(); }
 
   // Forward only: to `row` or beyond, unless it is there already.
   void SkipToRow(std::string_view row);
 
  private:
+  static constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
+
   bool StopIfFilterIsDone() {
     if (filter_ == nullptr || !filter_->FilterAllRemaining()) return false;
     merger_.Close();
@@ -65,7 +81,10 @@ class StoreScanner {
   bool Skip(Step step);
   bool FollowHint();
 
-  void StartRow();
+  void StartRow() {
+    visibility_.StartRow();
+    kept_in_row_ = 0;
+  }
 
   Merger merger_;
   Visibility visibility_;

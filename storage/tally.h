@@ -11,8 +11,9 @@ class Tally {
  public:
   void Add(std::uint64_t count = 1) {
     static std::atomic<std::size_t> threads = 0;
-    thread_local const std::size_t mine = threads++ % kStripes;
-    stripes_[mine].count.fetch_add(count, std::memory_order_relaxed);
+    thread_local std::size_t mine = 0;
+    if (mine == 0) mine = ++threads;
+    stripes_[mine % kStripes].count.fetch_add(count, std::memory_order_relaxed);
   }
 
   [[nodiscard]] std::uint64_t total() const {

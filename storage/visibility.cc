@@ -15,12 +15,6 @@ int VersionsAllowed(const VisibilityRules& rules) {
 
 }  // namespace
 
-std::int64_t VisibilityRules::OldestUnexpired() const {
-  if (purpose == Purpose::kRawRead || family->ttl_seconds == kForever || family->ttl_seconds < 0)
-    return 0;
-  return now - std::int64_t{family->ttl_seconds} * 1000;
-}
-
 Visibility::Visibility(const VisibilityRules& rules)
     : rules_(rules),
       oldest_unexpired_(rules.OldestUnexpired()),
@@ -31,13 +25,6 @@ Visibility::Visibility(const VisibilityRules& rules)
   if (rules.family->new_version_behavior && rules.purpose != Purpose::kRawRead) {
     history_ = std::make_unique<VersionHistory>(rules.family->max_versions);
   }
-}
-
-void Visibility::StartRow() {
-  markers_.StartRow();
-  if (history_) history_->StartRow();
-  if (chooses_columns()) wanted_ = rules_.qualifiers->begin();
-  in_column_ = false;
 }
 
 [[gnu::flatten]] Verdict Visibility::Judge(const Cell& cell) {
@@ -66,7 +53,9 @@ void Visibility::StartRow() {
 void Visibility::MoveTo(const Cell& cell) {
   if (!in_column_ || !SameBytes(cell.qualifier, qualifier_)) {
     in_column_ = true;
-    qualifier_.assign(cell.qualifier);
+    if (cell.qualifier.size() > qualifier_bytes_.size())
+      qualifier_bytes_.resize(cell.qualifier.size());
+    qualifier_ = {qualifier_bytes_.data(), WriteBytes(qualifier_bytes_.data(), cell.qualifier)};
     column_ = {};
     markers_.StartColumn();
     if (history_) history_->StartColumn();
@@ -207,28 +196,24 @@ Step Visibility::LeaveColumn() {
   return out_of_columns() ? Step::kNextRow : Step::kNextColumn;
 }
 
-Cell Visibility::NextVersionKey(std::string_view row) const {
-  return {.row = row,
-          .qualifier = qualifier_,
+Cell Visibility::NextVersionKey() const {
+  return {.qualifier = qualifier_,
           .timestamp = last_timestamp_,
           .type = static_cast<CellType>(static_cast<int>(last_type_) - 1)};
 }
 
-Cell Visibility::TimeRangeKey(std::string_view row) const {
-  return {.row = row,
-          .qualifier = qualifier_,
-          .timestamp = rules_.time_range.max,
-          .type = CellType::kMinimum};
+Cell Visibility::TimeRangeKey() const {
+  return {.qualifier = qualifier_, .timestamp = rules_.time_range.max, .type = CellType::kMinimum};
 }
 
-Cell Visibility::NextColumnKey(std::string_view row) const {
+Cell Visibility::NextColumnKey() const {
   // Family markers lie among the puts of the empty column, and must not be jumped. Under
   // NEW_VERSION_BEHAVIOR, HBase also offers every version of a chosen column.
   if (qualifier_.empty() || (chooses_columns() && !out_of_columns() && *wanted_ <= qualifier_)) {
-    return NextVersionKey(row);
+    return NextVersionKey();
   }
-  if (!chooses_columns() || out_of_columns()) return Cell::LastOn(row, {}, qualifier_);
-  return Cell::FirstOn(row, {}, *wanted_);
+  if (!chooses_columns() || out_of_columns()) return Cell::LastOn({}, {}, qualifier_);
+  return Cell::FirstOn({}, {}, *wanted_);
 }
 
 }  // namespace hblite::storage

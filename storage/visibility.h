@@ -10,6 +10,7 @@
 // or compaction removes that for good. HBase does the same.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -18,6 +19,7 @@
 #include "hblite/filter.h"
 #include "hblite/query.h"
 #include "hblite/schema.h"
+#include "model/order.h"
 #include "storage/markers.h"
 #include "storage/version_history.h"
 
@@ -46,7 +48,18 @@ struct VisibilityRules {
   std::int64_t keep_markers_ms = 0;
 
   // Cells before this are past the family's TTL.
-  [[nodiscard]] std::int64_t OldestUnexpired() const;
+  [[nodiscard]] std::int64_t OldestUnexpired() const {
+    const int seconds = family->ttl_seconds;
+    if (purpose == Purpose::kRawRead || seconds == kForever || seconds < 0) return 0;
+    return now - std::int64_t{seconds} * 1000;
+  }
+
+  // Whether none of the tests could drop a lone put (see block.h) stamped from `oldest` to
+  // `newest`. Then a row that is nowhere else need not have such puts judged one by one.
+  [[nodiscard]] bool KeepLonePuts(std::int64_t oldest, std::int64_t newest) const {
+    return filter == nullptr && qualifiers == nullptr && !family->new_version_behavior &&
+           oldest >= std::max(OldestUnexpired(), time_range.min) && newest < time_range.max;
+  }
 };
 
 // Why a cell was kept or dropped.
@@ -82,8 +95,14 @@ struct Verdict {
 class Visibility {
  public:
   explicit Visibility(const VisibilityRules& rules);
+  Visibility(Visibility&&) = default;  // Only between rows.
 
-  void StartRow();
+  void StartRow() {
+    markers_.StartRow();
+    if (history_) history_->StartRow();
+    if (chooses_columns()) wanted_ = rules_.qualifiers->begin();
+    in_column_ = false;
+  }
 
   // Cells of one row come in sort order.
   Verdict Judge(const Cell& cell);
@@ -91,7 +110,7 @@ class Visibility {
   // One write may name a key twice, and then only its last cell exists at all.
   [[nodiscard]] bool Repeats(const Cell& cell) const {
     return in_column_ && cell.sequence == last_sequence_ && cell.timestamp == last_timestamp_ &&
-           cell.type == last_type_ && cell.qualifier == qualifier_;
+           cell.type == last_type_ && SameBytes(cell.qualifier, qualifier_);
   }
 
   // Under NEW_VERSION_BEHAVIOR, HBase's step past a chosen column lands on the same cell. So a
@@ -101,9 +120,9 @@ class Visibility {
   }
 
   // Where the steps lead. The bytes last until the next cell is judged.
-  [[nodiscard]] Cell NextVersionKey(std::string_view row) const;
-  [[nodiscard]] Cell TimeRangeKey(std::string_view row) const;
-  [[nodiscard]] Cell NextColumnKey(std::string_view row) const;
+  [[nodiscard]] Cell NextVersionKey() const;
+  [[nodiscard]] Cell TimeRangeKey() const;
+  [[nodiscard]] Cell NextColumnKey() const;
 
   // In the empty column kNextColumn leads only to the next version, lest it jump a family marker.
   // But unless a filter may yet take one of them, the puts there need not be offered.
@@ -144,7 +163,8 @@ class Visibility {
   std::unique_ptr<VersionHistory> history_;  // Takes their place under NEW_VERSION_BEHAVIOR.
   Qualifiers::const_iterator wanted_;        // The next of the chosen columns.
   bool in_column_ = false;
-  std::string qualifier_;
+  std::string_view qualifier_;
+  std::string qualifier_bytes_;  // Only ever grows, as a plain assignment is slow.
   Column column_;
   std::int64_t last_timestamp_ = 0;
   std::uint64_t last_sequence_ = 0;

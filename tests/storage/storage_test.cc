@@ -19,8 +19,8 @@ std::string BytesFor(std::size_t id) {
 
 BlockCache::Pin FindOrOffer(BlockCache& cache, BlockCache::Slot& slot, std::size_t id,
                             std::size_t children = 0) {
-  BlockCache::Pin pin = BlockCache::Find(slot);
-  if (!pin) pin = cache.Offer(slot, BytesFor(id), children);
+  BlockCache::Pin pin;
+  if (!BlockCache::Find(slot, pin)) pin = cache.Offer(slot, BytesFor(id), children);
   EXPECT_TRUE(!pin || pin.bytes() == BytesFor(id)) << id;
   return pin;
 }
@@ -31,7 +31,8 @@ TEST(BlockCache, KeepsHotEntriesThroughAFloodOfOthers) {
   BlockCache cache(pages);
   for (std::size_t id = 0; id < slots.size(); ++id) {
     if (!FindOrOffer(cache, slots[id], id)) FindOrOffer(cache, slots[id], id);
-    ASSERT_TRUE(BlockCache::Find(slots[id % 20])) << id;
+    BlockCache::Pin hot;
+    ASSERT_TRUE(BlockCache::Find(slots[id % 20], hot)) << id;
   }
   EXPECT_GT(std::count_if(slots.end() - 50, slots.end(), [](auto& slot) { return slot != 0; }), 40);
   EXPECT_LE(pages.used_bytes(), 2 * kMiB);

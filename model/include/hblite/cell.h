@@ -6,7 +6,10 @@
 #include <limits>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "hblite/copy_bytes.h"
 
 namespace hblite {
 
@@ -84,58 +87,108 @@ class CellList {
  public:
   CellList() = default;
   CellList(const CellList& other);
-  CellList(CellList&& other) noexcept;
+  CellList(CellList&& other) noexcept { *this = std::move(other); }
   CellList& operator=(const CellList& other);
-  CellList& operator=(CellList&& other) noexcept;
-  ~CellList() = default;
+  CellList& operator=(CellList&& other) noexcept {
+    cells_ = std::exchange(other.cells_, {});
+    Free(std::exchange(chunk_, std::exchange(other.chunk_, nullptr)));
+    free_ = std::exchange(other.free_, nullptr);
+    end_ = std::exchange(other.end_, nullptr);
+    return *this;
+  }
+  ~CellList() { Free(chunk_); }
 
   // Copies the cell, sharing the row and family of the one before it where they are the same.
   void Add(const Cell& cell);
 
   // Copies qualifier and value only: the caller has already kept the row and the family.
-  void AddWithKeptNames(const Cell& cell, std::string_view row, std::string_view family) {
-    char* bytes = Allocate(cell.qualifier.size() + cell.value.size());
-    Cell& added = cells_.emplace_back(cell);
-    added.row = row;
-    added.family = family;
-    added.qualifier = {bytes, cell.qualifier.size()};
-    added.value = {bytes + cell.qualifier.size(), cell.value.size()};
-    if (cell.qualifier.data() + cell.qualifier.size() == cell.value.data()) {  // As when stored.
-      CopyTo(bytes, {cell.qualifier.data(), cell.qualifier.size() + cell.value.size()});
+  [[gnu::always_inline]] void AddWithKeptNames(const Cell& cell, std::string_view row,
+                                               std::string_view family) {
+    const std::size_t qualifier_size = cell.qualifier.size();
+    const std::size_t value_size = cell.value.size();
+    const char* qualifier = cell.qualifier.data();
+    const char* value = cell.value.data();
+    char* bytes = Allocate(qualifier_size + value_size);
+    AddKept(cell, row, family, bytes);
+    if (qualifier + qualifier_size == value) {  // As when stored.
+      internal::CopyBytes(bytes, {qualifier, qualifier_size + value_size});
     } else {
-      CopyTo(bytes, cell.qualifier);
-      CopyTo(bytes + cell.qualifier.size(), cell.value);
+      internal::CopyBytes(bytes, {qualifier, qualifier_size});
+      internal::CopyBytes(bytes + qualifier_size, {value, value_size});
     }
   }
 
+  // Copies no bytes: the caller has also kept the qualifier and then the value, at `bytes`.
+  [[gnu::always_inline]] void AddKept(const Cell& cell, std::string_view row,
+                                      std::string_view family, const char* bytes) {
+    // Field by field: a CPU is slow to copy in wide pieces what it has just stored in narrow ones.
+    const std::size_t qualifier_size = cell.qualifier.size();
+    const std::size_t value_size = cell.value.size();
+    const std::int64_t timestamp = cell.timestamp;
+    const std::int64_t ttl_ms = cell.ttl_ms;
+    const std::uint64_t sequence = cell.sequence;
+    const CellType type = cell.type;
+    Cell& added = AddBlank();
+    added.row = {row.data(), row.size()};
+    added.family = {family.data(), family.size()};
+    added.qualifier = {bytes, qualifier_size};
+    added.value = {bytes + qualifier_size, value_size};
+    added.timestamp = timestamp;
+    added.ttl_ms = ttl_ms;
+    added.sequence = sequence;
+    added.type = type;
+  }
+
   // A copy of `bytes` that lasts until Clear.
-  std::string_view Keep(std::string_view bytes) { return CopyTo(Allocate(bytes.size()), bytes); }
+  [[gnu::always_inline]] std::string_view Keep(std::string_view bytes) {
+    char* copy = Allocate(bytes.size());
+    internal::CopyBytes(copy, bytes);
+    return {copy, bytes.size()};
+  }
+
+  // Makes room at one go, which is quicker than growing to it.
+  void Reserve(std::size_t cells, std::size_t bytes);
 
   // Keeps some memory for the next use.
-  void Clear();
+  void Clear() {
+    cells_.clear();
+    if (chunk_ == nullptr) return;
+    if (chunk_->older != nullptr) Free(std::exchange(chunk_->older, nullptr));
+    free_ = chunk_->bytes();
+  }
 
   [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
   [[nodiscard]] std::vector<Cell>& cells() { return cells_; }
 
  private:
-  static std::string_view CopyTo(char* destination, std::string_view bytes) {
-    if (!bytes.empty()) std::memcpy(destination, bytes.data(), bytes.size());
-    return {destination, bytes.size()};
+  struct Chunk {
+    Chunk* older;
+
+    char* bytes() { return reinterpret_cast<char*>(this + 1); }
+  };
+
+  [[gnu::always_inline, gnu::flatten]] Cell& AddBlank() {
+    if (cells_.size() == cells_.capacity()) GrowCells();
+    if (cells_.size() == cells_.capacity()) __builtin_unreachable();  // Spares a second check.
+    return cells_.emplace_back();
   }
 
   char* Allocate(std::size_t size) {
-    if (size > capacity_ - used_) Grow(size);
-    used_ += size;
-    return chunk_.get() + (used_ - size);
+    if (size > static_cast<std::size_t>(end_ - free_)) Grow(size);
+    return std::exchange(free_, free_ + size);
   }
 
   void Grow(std::size_t size);
+  void GrowCells();
+  void AddChunk(std::size_t size);
+  static void Free(Chunk* chunk) {
+    while (chunk != nullptr) ::operator delete(std::exchange(chunk, chunk->older));
+  }
 
   std::vector<Cell> cells_;
-  std::unique_ptr<char[]> chunk_;
-  std::size_t used_ = 0;
-  std::size_t capacity_ = 0;
-  std::vector<std::unique_ptr<char[]>> full_chunks_;
+  Chunk* chunk_ = nullptr;  // The newest.
+  char* free_ = nullptr;
+  char* end_ = nullptr;
 };
 
 }  // namespace hblite
