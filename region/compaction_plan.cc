@@ -25,10 +25,9 @@ std::int64_t MajorDueAt(Files files, const FamilySchema& family, const FamilyDes
   return std::max(static_cast<std::int64_t>(due), storage::ShrinkableAt(files, rules));
 }
 
-storage::FileRange Explore(Files files, storage::CompactionPolicy policy, std::uint64_t max_bytes) {
+storage::FileRange Explore(Files files, const storage::CompactionPolicy& policy) {
   std::vector<std::uint64_t> file_bytes;
   for (const storage::FilePart& part : files) file_bytes.push_back(part.share.bytes);
-  policy.max_bytes = std::min(policy.max_bytes, max_bytes);
   return storage::SelectExploring(file_bytes, policy);
 }
 
@@ -64,7 +63,12 @@ CompactionPlan PlanCompaction(Services& services, const Region& region, std::siz
   }
   if (expired.count > 0) return {.store = store, .files = expired, .only_drops = true};
 
-  if (const CompactionPlan plan = merge(Explore(files, family.compaction, max_bytes))) return plan;
+  storage::CompactionPolicy policy = family.compaction;
+  policy.max_bytes = std::min(policy.max_bytes, max_bytes);
+  if (region.under_load) {
+    policy.min_bytes = std::min<std::uint64_t>(policy.min_bytes, family.min_bytes_under_load);
+  }
+  if (const CompactionPlan plan = merge(Explore(files, policy))) return plan;
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (!IsPartlyDead(files[i], services.manifest)) continue;
     if (const CompactionPlan plan = merge({i, 1})) return plan;

@@ -72,6 +72,7 @@ void Compactor::RequestAll() {
 
 void Compactor::RequestLater(const std::shared_ptr<Region>& region) {
   if (services_.settings.manual_maintenance) return;
+  region->under_load = false;
   if (IsAnyBlocked(*region) || IsOversized(*region)) return Request(region);
   if (!PlanAny(*region, {}, room())) return;
   services_.tasks.Schedule("compaction", std::chrono::seconds(10),
@@ -110,7 +111,7 @@ void Compactor::RunNext(Lane lane) {
   if (lane == kShort ? RunShort(region) : RunLong(*region, choose)) Request(region);
 }
 
-// These three return whether they did anything.
+// This and the next two return whether they did anything.
 bool Compactor::RunShort(const std::shared_ptr<Region>& region) {
   const std::uint64_t longest = 4 * std::uint64_t{region->schema().flush_bytes};
   const std::lock_guard lock(region->short_compaction_mutex);
@@ -202,22 +203,22 @@ void Compactor::DropExpired(Region& region) {
 
 bool Compactor::Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major) {
   if (!services_.IsOn(Switch::kCompaction) || !region->schema().compaction_enabled) return true;
+  region->under_load = false;
   for (std::size_t i = 0; i < region->schema().families.size(); ++i) {
     if (!chosen.empty() && std::ranges::find(chosen, i) == chosen.end()) continue;
-    bool only_drops = false;
+    CompactionPlan plan;
     const auto choose = [&] {
       const bool all = major || std::ranges::any_of((*region->stores())[i].files, IsShared);
-      const CompactionPlan plan =
+      plan =
           all ? PlanMajorCompaction(*region, i) : PlanCompaction(services_, *region, i, {}, room());
-      only_drops = plan.only_drops;
       if (plan.bytes <= room()) return plan;
       throw Error(ErrorCode::kSpaceLimiting,
                   fmt::format("The disk budget has no room to rewrite {} bytes of table {}",
                               plan.bytes, region->info().table));
     };
-    while (RunLong(*region, choose) && only_drops) {
-    }
-    if (region->retired) return false;
+    do {
+      if (!RunLong(*region, choose) && (plan || region->retired)) return false;
+    } while (plan.only_drops);
   }
   RequestLater(region);
   return true;

@@ -184,6 +184,7 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& vict
     flushing_ = false;
     flush_ended_.notify_all();
   });
+  victim.region->under_load = true;
   compactor_.Unblock(*victim.region);
   freed = FlushRegion(victim.region, victim.stores);
   compactor_.Request(victim.region);

@@ -90,8 +90,9 @@ class Region {
   // A long and a short compaction may run at once. compactor.h says how they keep apart.
   std::mutex long_compaction_mutex;
   std::mutex short_compaction_mutex;
-  Claim long_claim;              // Guarded by `short_compaction_mutex`.
-  std::array<bool, 2> queued{};  // In each lane. Guarded by the compactor.
+  Claim long_claim;                      // Guarded by `short_compaction_mutex`.
+  std::array<bool, 2> queued{};          // In each lane. Guarded by the compactor.
+  std::atomic<bool> under_load = false;  // Writers, not a request, last set off work on it.
   std::atomic<int> compactions = 0;
   std::atomic<int> major_compactions = 0;
 

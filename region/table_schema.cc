@@ -20,11 +20,8 @@ storage::CompactionPolicy PolicyFrom(const Configuration& keys, std::size_t flus
       std::max<std::int64_t>(2, keys.Integer("hbase.hstore.compaction.min", threshold));
   policy.max_files = keys.Integer("hbase.hstore.compaction.max", 10);
   policy.ratio = keys.Number("hbase.hstore.compaction.ratio", policy.ratio);
-  // HBase's default is the flush size. But where many regions share a small budget, flushes are far
-  // smaller than that, and waiving the ratio up to it would rewrite each a dozen times.
   policy.min_bytes =
-      keys.Integer("hbase.hstore.compaction.min.size",
-                   std::min<std::int64_t>(static_cast<std::int64_t>(flush_bytes), 1 << 20));
+      keys.Integer("hbase.hstore.compaction.min.size", static_cast<std::int64_t>(flush_bytes));
   policy.max_bytes = keys.Integer("hbase.hstore.compaction.max.size", kUnlimited);
   policy.blocking_files = keys.Integer("hbase.hstore.blockingStoreFiles", 16);
   return policy;
@@ -57,6 +54,7 @@ TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
     constexpr std::int64_t kWeekMs = std::int64_t{7} * 24 * 3'600'000;
     families.push_back(
         {table.family_ids.at(i), PolicyFrom(family_keys, flush_bytes),
+         family_keys.Integer("hbase.hstore.compaction.min.size", 1 << 20),
          family_keys.Integer("hbase.hstore.time.to.purge.deletes", 0),
          family_keys.Integer("hbase.hregion.majorcompaction", kWeekMs, -kUnlimited),
          std::clamp(family_keys.Number("hbase.hregion.majorcompaction.jitter", 0.5), 0.0, 1.0),

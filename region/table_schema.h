@@ -16,6 +16,9 @@ namespace hblite::region {
 struct FamilySchema {
   std::uint64_t id;
   storage::CompactionPolicy compaction;
+  // Where many regions share a small budget, their flushes are far below the flush size, and
+  // waiving the ratio up to that would rewrite each a dozen times.
+  std::int64_t min_bytes_under_load;
   std::int64_t keep_markers_ms;
   std::int64_t major_period_ms;  // Never, unless it is positive.
   double major_jitter;

@@ -88,6 +88,21 @@ TEST_F(Store, TheFilesOfExplicitFlushesAreCompactedTenSecondsLater) {
   EXPECT_EQ(StoreOf("t").files, 1U);
 }
 
+TEST_F(Store, SmallFlushesJoinALargeFileOnRequestButNotUnderLoad) {
+  options_.memory_budget_bytes = 32 * kMiB;
+  ReopenAutomatic(
+      {{"hbase.regionserver.hlog.blocksize", "100000"}, {"hbase.regionserver.maxlogs", "1"}});
+  Write(0, 3 * kMiB);
+  admin().Flush("t");
+  for (int i = 1; admin().GetMetrics().flushes < 3; ++i) {
+    Write(i);
+    Pass(0s);
+  }
+  EXPECT_EQ(StoreOf("t").files, 3U);
+  admin().Compact("t");
+  EXPECT_EQ(StoreOf("t").files, 1U);
+}
+
 TEST_F(Store, MemoryAndFilesStayBoundedThoughNoTaskEverRuns) {
   options_.manual_maintenance = false;
   options_.memory_budget_bytes = 2 * kMiB;
