@@ -22,15 +22,15 @@ std::string ColumnName(const Cell& cell) {
 
 void HazardLog::Report(Hazard::Kind kind, std::string_view table, const Cell& cell,
                        const std::function<std::string()>& describe) {
+  Key key(kind, table, cell.family);
   std::unique_lock lock(mutex_);
-  if (const auto known = indexes_.find(std::tuple(kind, table, cell.family));
-      known != indexes_.end()) {
+  if (const auto known = indexes_.find(key); known != indexes_.end()) {
     ++hazards_[known->second].count;
     return;
   }
   if (hazards_.size() == kMaxHazards) return;
   const std::string message = describe();
-  indexes_.emplace(std::tuple(kind, table, cell.family), hazards_.size());
+  indexes_.emplace(std::move(key), hazards_.size());
   hazards_.push_back({.kind = kind,
                       .table = std::string(table),
                       .family = std::string(cell.family),

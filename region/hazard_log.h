@@ -48,6 +48,8 @@ class HazardLog {
   void Clear();
 
  private:
+  using Key = std::tuple<Hazard::Kind, std::string, std::string>;  // With the table and family.
+
   static constexpr std::size_t kMaxHazards = 1000;
 
   void ReportSeconds(std::string_view table, const Cell& cell, std::string_view what);
@@ -56,7 +58,7 @@ class HazardLog {
   std::atomic<bool> on_ = false;
   mutable std::mutex mutex_;  // Guards the rest.
   std::vector<Hazard> hazards_;
-  std::map<std::tuple<Hazard::Kind, std::string, std::string>, std::size_t, std::less<>> indexes_;
+  std::map<Key, std::size_t> indexes_;
 };
 
 // "row/family:qualifier", printable.

@@ -306,22 +306,20 @@ class Api {
   }
 
   void AddClock() {
-    const auto time = [](const Arguments& given, const char* key) {
-      return given.Integer(key, 0, Controls::kMaxTimeMs);
+    const auto set = [this](const Arguments& given) {
+      store().SetClock(given.Integer("now_ms", 0, Controls::kMaxTimeMs));
+    };
+    const auto advance = [this](const Arguments& given) {
+      store().AdvanceClock(given.Integer("ms", 0, Controls::kMaxTimeMs));
+    };
+    const auto step = [this](const Arguments& given) {
+      store().StepClock(given.Integer("ms", 1, Controls::kMaxStepMs));
     };
     AddState("/controls/clock", [this] { return ToJson(store().clock()); },
              {{"freeze", {}, [this](auto&) { store().FreezeClock(); }},
-              {"set",
-               {"now_ms"},
-               [this, time](auto& given) { store().SetClock(time(given, "now_ms")); }},
-              {"advance",
-               {"ms"},
-               [this, time](auto& given) { store().AdvanceClock(time(given, "ms")); }},
-              {"step",
-               {"ms"},
-               [this, time](auto& given) {
-                 store().StepClock(given.Integer("ms", 1, Controls::kMaxStepMs));
-               }},
+              {"set", {"now_ms"}, set},
+              {"advance", {"ms"}, advance},
+              {"step", {"ms"}, step},
               {"resume", {}, [this](auto&) { store().ResumeClock(); }},
               {"system", {}, [this](auto&) { store().UseSystemClock(); }}});
   }
