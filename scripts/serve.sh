@@ -14,7 +14,7 @@ serve_until_exit() {
     shift
   done
   exec 3< <(exec "$root/build/release/hblite" serve --memory \
-    --zk-port 0 --rpc-port 0 --thrift-port 0 "${flags[@]}")
+    --zk-port 0 --rpc-port 0 --thrift-port 0 --http-port 0 "${flags[@]}")
   server=$!
   trap 'kill "$server"' EXIT
   read -r ready <&3 || exit

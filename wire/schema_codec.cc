@@ -142,7 +142,7 @@ std::vector<std::uint64_t> IdsToMerge(const std::vector<RegionInfo>& regions, bo
   return ids;
 }
 
-RegionInfo MetaRegion() { return {.id = 1, .table = std::string(kMetaTable)}; }
+RegionInfo SystemRegion(std::string_view table) { return {.id = 1, .table = std::string(table)}; }
 
 std::string RegionName(const RegionInfo& region, int replica) {
   if (region.table == kMetaTable) return PlainRegionName(region, replica);

@@ -1,6 +1,7 @@
 // wire/schema_codec.h: names and descriptors, to and from their messages.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,13 @@ namespace pb = hbase::pb;
 namespace hblite::wire {
 
 inline constexpr std::string_view kMetaTable = "hbase:meta";
+inline constexpr std::string_view kNamespaceTable = "hbase:namespace";
+
+// The read-only tables that the server works out from the catalogue. Each has one region.
+inline constexpr std::array kSystemTables = {kMetaTable, kNamespaceTable};
+inline bool IsSystemTable(std::string_view table) {
+  return table == kMetaTable || table == kNamespaceTable;
+}
 
 // These throw Error for a name or a value that HBase would refuse.
 std::string DecodeTableName(const pb::TableName& message);
@@ -40,7 +48,8 @@ std::uint32_t Mebibytes(std::uint64_t bytes);
 // `force` excuses their order. It would also excuse a gap, but the engine lets no regions overlap.
 std::vector<std::uint64_t> IdsToMerge(const std::vector<RegionInfo>& regions, bool force);
 
-RegionInfo MetaRegion();
+RegionInfo SystemRegion(std::string_view table);
+inline RegionInfo MetaRegion() { return SystemRegion(kMetaTable); }
 
 // "table,start,id.md5.", which a client works out for itself and so must match exactly. The MD5
 // alone is the encoded name. A replica's suffix follows the id.

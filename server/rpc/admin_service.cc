@@ -17,7 +17,7 @@ pb::CompactionState StateOf(const Region& region, const RegionMetrics& metrics) 
 }
 
 RegionMetrics MetricsOf(const Admin& admin, const Region& region) {
-  if (region.is_meta()) return {.info = region.info, .stores = {}};
+  if (region.is_system()) return {.info = region.info, .stores = {}};
   std::optional<RegionMetrics> metrics = admin.FindRegionMetrics(region.info.id);
   if (!metrics) throw Error(ErrorCode::kNotServingRegion, "The region has just been closed");
   return *std::move(metrics);
@@ -28,15 +28,17 @@ void VisitOnline(const Admin& admin, const std::string& table,
                  const std::function<void(const RegionMetrics&, int replica)>& visit) {
   for (const std::string& name : table.empty() ? admin.ListTables() : std::vector{table}) {
     UnlessDropped([&] {
-      if (name == wire::kMetaTable || !admin.IsTableEnabled(name)) return;
+      if (wire::IsSystemTable(name) || !admin.IsTableEnabled(name)) return;
       const int replicas = ReplicasOf(admin.DescribeTable(name));
       for (const RegionMetrics& metrics : admin.GetRegionMetrics(name)) {
         for (int replica = 0; replica < replicas; ++replica) visit(metrics, replica);
       }
     });
   }
-  if (table.empty() || table == wire::kMetaTable)
-    visit({.info = wire::MetaRegion(), .stores = {}}, 0);
+  for (const std::string_view system : wire::kSystemTables) {
+    if (table.empty() || table == system)
+      visit({.info = wire::SystemRegion(system), .stores = {}}, 0);
+  }
 }
 
 StoreSelection SelectionOf(const Region& region, const auto& request) {

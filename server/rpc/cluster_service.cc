@@ -119,7 +119,7 @@ void ClusterService::AddRegionCounts(pb::ClusterStatus& status) const {
     count.set_split_regions(0);
     count.set_regions_in_transition(0);
   };
-  add(wire::kMetaTable, 1, true);
+  for (const std::string_view table : wire::kSystemTables) add(table, 1, true);
   const Admin& admin = cluster_.admin;
   for (const std::string& table : admin.ListTables()) {
     UnlessDropped([&] {

@@ -81,8 +81,8 @@ void DdlService::Perform(Nonce nonce, Response& response, const std::function<vo
 void DdlService::PerformOnTable(Nonce nonce, const pb::TableName& name, Response& response,
                                 const std::function<void(const std::string&)>& change) {
   const std::string table = wire::DecodeTableName(name);
-  if (table == wire::kMetaTable) {
-    throw Error(ErrorCode::kConstraint, "hbase:meta cannot be altered, disabled or dropped");
+  if (wire::IsSystemTable(table)) {
+    throw Error(ErrorCode::kConstraint, table + " cannot be altered, disabled or dropped");
   }
   Perform(nonce, response, [&] { change(table); });
 }
@@ -98,7 +98,7 @@ void DdlService::Alter(Nonce nonce, const pb::TableName& name, Response& respons
 
 void DdlService::CreateTable(const pb::CreateTableRequest& request, Response& response) {
   TableDescriptor table = wire::DecodeTable(request.table_schema());
-  if (table.name == wire::kMetaTable) throw Error(ErrorCode::kTableExists, table.name);
+  if (wire::IsSystemTable(table.name)) throw Error(ErrorCode::kTableExists, table.name);
   // HBase's master adds this, and code that compares descriptors expects to read it back.
   table.attributes.try_emplace(kTrackerKey, "DEFAULT");
   Perform(NonceOf(request), response, [&] {
@@ -193,10 +193,10 @@ void DdlService::ModifyColumnTracker(const pb::ModifyColumnStoreFileTrackerReque
 
 RegionInfo DdlService::Primary(const std::string& region_name) const {
   Replica replica = regions_.Locate(region_name);
-  if (replica.index > 0 || replica.info.table == wire::kMetaTable) {
+  if (replica.index > 0 || wire::IsSystemTable(replica.info.table)) {
     throw Error(
         ErrorCode::kDoNotRetry,
-        fmt::format("Region {} is a replica or hbase:meta, which cannot be split, merged or "
+        fmt::format("Region {} is a replica or a system table's, which cannot be split, merged or "
                     "truncated",
                     Bytes::ToStringBinary(region_name)));
   }
@@ -265,7 +265,7 @@ void DdlService::DeleteNamespace(const pb::DeleteNamespaceRequest& request, Resp
 
 void DdlService::Flush(const std::string& table, std::vector<std::string> families) const {
   net::WillWait();
-  if (table != wire::kMetaTable) admin_.Flush(table, {.families = std::move(families)});
+  if (!wire::IsSystemTable(table)) admin_.Flush(table, {.families = std::move(families)});
 }
 
 void DdlService::FlushTable(const pb::FlushTableRequest& request, Response& response) {

@@ -45,7 +45,9 @@ std::vector<std::string> ListingService::Tables(const std::string& name_space,
                                                 bool with_system_tables) const {
   if (!name_space.empty()) std::ignore = admin_.DescribeNamespace(name_space);  // It must exist.
   std::vector<std::string> tables = admin_.ListTables();
-  tables.emplace(std::ranges::lower_bound(tables, wire::kMetaTable), wire::kMetaTable);
+  for (const std::string_view table : wire::kSystemTables) {
+    tables.emplace(std::ranges::lower_bound(tables, table), table);
+  }
   std::erase_if(tables, [&](const std::string& table) {
     const std::string own = TableName::Parse(table).name_space;
     return (own == "hbase" && !with_system_tables) || (!name_space.empty() && own != name_space);
@@ -67,8 +69,8 @@ void ListingService::AddDescriptors(const std::vector<std::string>& tables,
                                     RepeatedPtrField<pb::TableSchema>& list) const {
   for (const std::string& table : tables) {
     UnlessDropped([&] {
-      list.Add(wire::EncodeTable(table == wire::kMetaTable ? MetaDescriptor()
-                                                           : admin_.DescribeTable(table)));
+      list.Add(wire::EncodeTable(wire::IsSystemTable(table) ? SystemDescriptor(table)
+                                                            : admin_.DescribeTable(table)));
     });
   }
 }
@@ -113,7 +115,7 @@ void ListingService::GetTableState(const pb::GetTableStateRequest& request,
                                    pb::GetTableStateResponse& response) {
   const std::string table = wire::DecodeTableName(request.table_name());
   *response.mutable_table_state() =
-      wire::EncodeTableState(table == wire::kMetaTable || admin_.IsTableEnabled(table));
+      wire::EncodeTableState(wire::IsSystemTable(table) || admin_.IsTableEnabled(table));
 }
 
 void ListingService::GetSchemaAlterStatus(const pb::GetTableStateRequest& request,

@@ -35,6 +35,7 @@ std::vector<std::string> TablesBetween(const Admin& admin, std::string_view low,
     }
   }
   std::vector<std::string> tables = admin.ListTables();
+  tables.emplace(std::ranges::lower_bound(tables, wire::kNamespaceTable), wire::kNamespaceTable);
   std::erase_if(tables, [&](const std::string& table) {
     return table < TableOf(low) || (!high.empty() && table > TableOf(high));
   });
@@ -43,7 +44,13 @@ std::vector<std::string> TablesBetween(const Admin& admin, std::string_view low,
 
 }  // namespace
 
-TableDescriptor MetaDescriptor() {
+TableDescriptor SystemDescriptor(std::string_view table) {
+  if (table == wire::kNamespaceTable) {
+    return {.name = std::string(table),
+            .families = {{.name = "info",
+                          .max_versions = 10,
+                          .attributes = {{"BLOCKSIZE", "8192"}, {"IN_MEMORY", "true"}}}}};
+  }
   return {.name = std::string(wire::kMetaTable),
           .families = {{.name = "info"}, {.name = "rep_barrier"}, {.name = "table"}},
           .attributes = {{"IS_META", "true"}}};
@@ -54,35 +61,39 @@ int CompareMetaRows(std::string_view a, std::string_view b) {
   return std::is_lt(order) ? -1 : static_cast<int>(std::is_gt(order));
 }
 
-Row GetFromMeta(const Cluster& cluster, const Get& get) {
+Row GetFromSystemTable(const Cluster& cluster, std::string_view table, const Get& get) {
   Scan scan;
   static_cast<Query&>(scan) = get;
   Row found;
-  MetaScanner(cluster, scan.WithStartRow(get.row).WithStopRow(get.row, true))
+  MetaScanner(cluster, scan.WithStartRow(get.row).WithStopRow(get.row, true), table)
       .Fetch({}, [&](const Row& row) { found = row; });
   return found;
 }
 
-MetaScanner::MetaScanner(const Cluster& cluster, Scan scan)
+MetaScanner::MetaScanner(const Cluster& cluster, Scan scan, std::string_view table)
     : cluster_(&cluster),
       scan_(std::move(scan)),
       lists_regions_(!scan_.reversed &&
                      (scan_.start_row.empty() || scan_.start_row != scan_.stop_row)) {
-  const std::vector<FamilyDescriptor> families = MetaDescriptor().families;
+  const std::vector<FamilyDescriptor> families = SystemDescriptor(table).families;
   for (const Columns::Family& family : scan_.columns.families()) {
     if (std::ranges::count(families, family.name, &FamilyDescriptor::name) == 0) {
       throw Error(ErrorCode::kNoSuchColumnFamily,
-                  fmt::format("Column family {} does not exist in hbase:meta",
-                              Bytes::ToStringBinary(family.name)));
+                  fmt::format("Column family {} does not exist in {}",
+                              Bytes::ToStringBinary(family.name), table));
     }
   }
   if (scan_.store_offset > 0 || scan_.store_limit >= 0) {
     throw Error(ErrorCode::kUnsupported,
-                "storeOffset and storeLimit are not supported on hbase:meta");
+                fmt::format("storeOffset and storeLimit are not supported on {}", table));
   }
   if (scan_.filter) {
     filter_ = scan_.filter->Clone();
     filter_->SetReversed(scan_.reversed);
+  }
+  if (table == wire::kNamespaceTable) {
+    ListNamespaces();
+    return;
   }
   tables_ = scan_.reversed ? TablesBetween(cluster.admin, scan_.stop_row, scan_.start_row)
                            : TablesBetween(cluster.admin, scan_.start_row, scan_.stop_row);
@@ -116,13 +127,36 @@ FetchSummary MetaScanner::Fetch(const FetchLimits& limits,
   return summary;
 }
 
-bool MetaScanner::ReadRow(FetchSummary& summary) {
-  while (!(filter_ && filter_->FilterAllRemaining()) && !tables_.empty()) {
-    std::optional<Row> stored;
+void MetaScanner::ListNamespaces() {
+  const auto precedes = [&](std::string_view a, std::string_view b, bool or_equals) {
+    return a.empty() || b.empty() || (a == b ? or_equals : (a < b) != scan_.reversed);
+  };
+  for (const NamespaceDescriptor& name_space : cluster_->admin.ListNamespaces()) {
+    const std::string value = wire::EncodeNamespace(name_space).SerializeAsString();
+    const Cell cell{name_space.name, "info", "d", value,
+                    static_cast<std::int64_t>(cluster_->server.start_code())};
+    if (precedes(scan_.start_row, cell.row, scan_.include_start_row) &&
+        precedes(cell.row, scan_.stop_row, scan_.include_stop_row) && Selects(cell)) {
+      namespaces_.emplace_back().list().Add(cell);
+    }
+  }
+  std::ranges::sort(namespaces_, {}, &Row::key);
+  if (!scan_.reversed) std::ranges::reverse(namespaces_);
+}
+
+std::optional<Row> MetaScanner::NextStored() {
+  std::optional<Row> stored;
+  if (!namespaces_.empty()) {
+    stored = std::move(namespaces_.back());
+    namespaces_.pop_back();
+  }
+  while (!stored && !tables_.empty()) {
+    const std::string& table = tables_.back();
     UnlessDropped([&] {
-      if (lists_regions_ && regions_.empty()) regions_ = cluster_->admin.GetRegions(tables_.back());
-      if (const std::optional<Entry> entry = FirstInBounds(tables_.back())) {
-        stored = RowOf(tables_.back(), *entry);
+      if (table == wire::kNamespaceTable) regions_ = {wire::SystemRegion(table)};
+      if (lists_regions_ && regions_.empty()) regions_ = cluster_->admin.GetRegions(table);
+      if (const std::optional<Entry> entry = FirstInBounds(table)) {
+        stored = RowOf(table, *entry);
         scan_.start_row = entry->key;
         scan_.include_start_row = false;
       }
@@ -130,8 +164,15 @@ bool MetaScanner::ReadRow(FetchSummary& summary) {
     if (!stored) {
       tables_.pop_back();
       regions_.clear();
-      continue;
     }
+  }
+  return stored;
+}
+
+bool MetaScanner::ReadRow(FetchSummary& summary) {
+  while (!(filter_ && filter_->FilterAllRemaining())) {
+    const std::optional<Row> stored = NextStored();
+    if (!stored) break;
     ++summary.rows_scanned;
     row_ = Filtered(*stored);
     unsent_ = row_.cells();
@@ -140,18 +181,21 @@ bool MetaScanner::ReadRow(FetchSummary& summary) {
   return false;
 }
 
+MetaScanner::Entry MetaScanner::LocateBefore(const std::string& table, std::string_view row) const {
+  if (table == wire::kNamespaceTable) return Entry::Of(regions_.front());
+  return Entry::Of(cluster_->admin.LocateRegionBefore(table, row));
+}
+
 MetaScanner::Entry MetaScanner::Locate(const std::string& table, std::string_view row) const {
-  if (!lists_regions_) return Entry::Of(cluster_->admin.LocateRegion(table, row));
+  if (regions_.empty()) return Entry::Of(cluster_->admin.LocateRegion(table, row));
   return Entry::Of(*std::prev(std::ranges::upper_bound(regions_, row, {}, &RegionInfo::start_key)));
 }
 
 std::optional<MetaScanner::Entry> MetaScanner::FirstInBounds(const std::string& table) const {
-  const Admin& admin = cluster_->admin;
   const auto [start_table, has_region, start_key, id] = PartsOf(scan_.start_row);
   std::optional<Entry> entry = Entry{table};
   if (start_table == table && has_region) entry = Locate(table, start_key);
-  if (start_table != table && scan_.reversed)
-    entry = Entry::Of(admin.LocateRegionBefore(table, {}));
+  if (start_table != table && scan_.reversed) entry = LocateBefore(table, {});
 
   // Positive if the entry comes later in the scan than `bound`.
   const auto compare = [&](const std::string& bound) {
@@ -170,18 +214,18 @@ std::optional<MetaScanner::Entry> MetaScanner::FirstInBounds(const std::string& 
 
 std::optional<MetaScanner::Entry> MetaScanner::After(const std::string& table,
                                                      const Entry& entry) const {
-  const Admin& admin = cluster_->admin;
   if (scan_.reversed) {
     if (!entry.region) return std::nullopt;
     if (entry.region->start_key.empty()) return Entry{table};
-    return Entry::Of(admin.LocateRegionBefore(table, entry.region->start_key));
+    return LocateBefore(table, entry.region->start_key);
   }
   if (entry.region && entry.region->end_key.empty()) return std::nullopt;
   return Locate(table, entry.region ? entry.region->end_key : "");
 }
 
 Row MetaScanner::RowOf(const std::string& table, const Entry& entry) const {
-  const bool enabled = cluster_->admin.IsTableEnabled(table);
+  const bool is_system = wire::IsSystemTable(table);
+  const bool enabled = is_system || cluster_->admin.IsTableEnabled(table);
   const pb::ServerName& server = cluster_->server;
   const auto start_code = static_cast<std::int64_t>(server.start_code());
   Row row;
@@ -194,7 +238,7 @@ Row MetaScanner::RowOf(const std::string& table, const Entry& entry) const {
     return row;
   }
   add("info", "regioninfo", wire::WithMagic(wire::EncodeRegion(*entry.region)));
-  const int replicas = ReplicasOf(cluster_->admin.DescribeTable(table));
+  const int replicas = is_system ? 1 : ReplicasOf(cluster_->admin.DescribeTable(table));
   const auto add_each = [&](const std::string& name, const std::string& value) {
     for (int i = 0; i < replicas; ++i) add("info", name + wire::ReplicaSuffix(i), value);
   };

@@ -3,6 +3,8 @@
 // Nothing is stored: its rows are worked out from the catalogue as a scan reaches them. A table has
 // a row under its name, which holds its state, and then a row under the name of each region.
 // A scan that lists a table's regions sees them as they were at one moment, with no gap or overlap.
+//
+// hbase:namespace is worked out likewise. It has a row for each namespace.
 #pragma once
 
 #include <functional>
@@ -20,18 +22,18 @@
 
 namespace hblite::server::rpc {
 
-TableDescriptor MetaDescriptor();
+TableDescriptor SystemDescriptor(std::string_view table);
 
 // By table, then start key, then region id. A start key may itself hold commas.
 int CompareMetaRows(std::string_view a, std::string_view b);
 
-Row GetFromMeta(const Cluster& cluster, const Get& get);
+Row GetFromSystemTable(const Cluster& cluster, std::string_view table, const Get& get);
 
 // Like RegionScanner, but only Scan::batch cuts a row.
 class MetaScanner {
  public:
   // Throws kNoSuchColumnFamily, or kUnsupported for a store offset or limit.
-  MetaScanner(const Cluster& cluster, Scan scan);
+  MetaScanner(const Cluster& cluster, Scan scan, std::string_view table = wire::kMetaTable);
 
   FetchSummary Fetch(const FetchLimits& limits, const std::function<void(const Row&)>& sink);
 
@@ -45,7 +47,10 @@ class MetaScanner {
   };
 
   bool ReadRow(FetchSummary& summary);  // False at the end.
+  void ListNamespaces();
+  std::optional<Row> NextStored();
   [[nodiscard]] Entry Locate(const std::string& table, std::string_view row) const;
+  [[nodiscard]] Entry LocateBefore(const std::string& table, std::string_view row) const;
   [[nodiscard]] std::optional<Entry> FirstInBounds(const std::string& table) const;
   [[nodiscard]] std::optional<Entry> After(const std::string& table, const Entry& entry) const;
   [[nodiscard]] Row RowOf(const std::string& table, const Entry& entry) const;
@@ -59,6 +64,7 @@ class MetaScanner {
   std::vector<std::string> tables_;  // Those that are left, the current one last.
   bool lists_regions_;               // Rather than looking for one.
   std::vector<RegionInfo> regions_;  // If so, those of the current table.
+  std::vector<Row> namespaces_;  // For hbase:namespace: the rows that are left, the next one last.
   Row row_;
   std::span<const Cell> unsent_;  // The end of `row_`.
 };

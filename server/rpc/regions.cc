@@ -41,15 +41,15 @@ std::shared_ptr<const Region> Regions::Find(const std::string& name) {
   lock.unlock();
 
   const std::optional<Replica> replica = ResolveReplica(name);
-  const bool is_meta = replica && replica->info.table == wire::kMetaTable;
-  if (!replica || !(is_meta || admin.IsTableEnabled(replica->info.table))) {
+  const bool is_system = replica && wire::IsSystemTable(replica->info.table);
+  if (!replica || !(is_system || admin.IsTableEnabled(replica->info.table))) {
     throw Error(ErrorCode::kNotServingRegion,
                 fmt::format("Region {} is not online", Bytes::ToStringBinary(name)));
   }
   const auto& [info, index] = *replica;
   std::shared_ptr<const Region> region(new Region{
       info, wire::RegionName(info, index), cluster_.store.table(info.table),
-      is_meta ? Durability::kUseDefault : admin.DescribeTable(info.table).durability, index});
+      is_system ? Durability::kUseDefault : admin.DescribeTable(info.table).durability, index});
 
   lock.lock();
   Entry& entry = known_[region->name];
@@ -82,15 +82,17 @@ void Regions::Expire() {
   }
   lock.unlock();
   std::erase_if(gone, [&](const std::shared_ptr<const Region>& region) {
-    return region->is_meta() || cluster_.admin.FindRegion(region->info.id);
+    return region->is_system() || cluster_.admin.FindRegion(region->info.id);
   });
   lock.lock();
   for (const std::shared_ptr<const Region>& region : gone) known_.erase(region->name);
 }
 
 std::optional<Replica> Regions::ResolveReplica(const std::string& name) const {
-  const RegionInfo meta = wire::MetaRegion();
-  if (name == wire::RegionName(meta) || name == wire::EncodedRegionName(meta)) return {{meta}};
+  for (const std::string_view table : wire::kSystemTables) {
+    const RegionInfo info = wire::SystemRegion(table);
+    if (name == wire::RegionName(info) || name == wire::EncodedRegionName(info)) return {{info}};
+  }
   const std::optional<wire::RegionId> id = wire::RegionIdOf(name);
   if (!id) return ResolveEncoded(name);
   const std::optional<RegionInfo> info = cluster_.admin.FindRegion(id->region);

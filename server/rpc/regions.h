@@ -37,10 +37,10 @@ struct Region {
   mutable std::atomic<std::uint64_t> writes = 0;
   mutable std::atomic<int> major_compactions = 0;  // Those that clients asked for, not yet done.
 
-  [[nodiscard]] bool is_meta() const { return info.table == wire::kMetaTable; }
+  [[nodiscard]] bool is_system() const { return wire::IsSystemTable(info.table); }
 
   // Whether it has memstores and files of its own to flush and compact.
-  [[nodiscard]] bool has_stores() const { return replica == 0 && !is_meta(); }
+  [[nodiscard]] bool has_stores() const { return replica == 0 && !is_system(); }
 
   // Throws kWrongRegion.
   void CheckContains(std::string_view row) const;

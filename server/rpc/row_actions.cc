@@ -42,7 +42,8 @@ Get AdmitGet(const Region& region, const pb::Get& message) {
 }
 
 Row Read(const Cluster& cluster, const Region& region, const Get& get) {
-  return region.is_meta() ? GetFromMeta(cluster, get) : region.table.Get(get);
+  return region.is_system() ? GetFromSystemTable(cluster, region.info.table, get)
+                            : region.table.Get(get);
 }
 
 void EncodeFound(const pb::Get& message, const Row& row, wire::CellCodec codec, wire::Buffer& block,
@@ -56,7 +57,9 @@ void EncodeFound(const pb::Get& message, const Row& row, wire::CellCodec codec, 
 
 Mutation AdmitMutation(const Region& region, const pb::MutationProto& message,
                        wire::CellBlockReader cells) {
-  if (region.is_meta()) throw Error(ErrorCode::kUnsupported, "hbase:meta cannot be written to");
+  if (region.is_system()) {
+    throw Error(ErrorCode::kUnsupported, region.info.table + " cannot be written to");
+  }
   if (region.replica > 0) throw Error(ErrorCode::kDoNotRetry, "A region's replica is read only");
   Mutation mutation = wire::DecodeMutation(message, cells);
   region.CheckContains(mutation.row());

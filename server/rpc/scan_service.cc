@@ -191,8 +191,8 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanReques
   const std::size_t asked_bytes =
       message.max_result_size() > 0 ? message.max_result_size() : kDefaultResultBytes;
   auto scanner = std::make_unique<OpenScanner>(OpenScanner{
-      region->is_meta()
-          ? Rows(MetaScanner(cluster_, scan))
+      region->is_system()
+          ? Rows(MetaScanner(cluster_, scan, region->info.table))
           : Rows(region->table.ScanRegion(region->info.id, scan, message.mvcc_read_point())),
       region, std::min(asked_bytes, settings.max_result_bytes), message.need_cursor_result()});
   if (const auto* rows = std::get_if<RegionScanner>(&scanner->rows)) {
@@ -202,7 +202,7 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanReques
 
   const std::lock_guard lock(mutex_);
   // Clients must still be able to find their way when the others are used up.
-  if (open_.size() >= settings.max_scanners * (region->is_meta() ? 2 : 1)) {
+  if (open_.size() >= settings.max_scanners * (region->is_system() ? 2 : 1)) {
     throw Error(ErrorCode::kRegionTooBusy,
                 fmt::format("{} scanners are open; see hblite.server.max.scanners", open_.size()));
   }

@@ -63,7 +63,7 @@ AdminCalls::AdminCalls(const Cluster& cluster, rpc::Regions& regions, Methods& m
   methods.Add(
       Method::kAdmin,
       [this](const auto& given) {
-        return given.tableName == wire::kMetaTable ||
+        return wire::IsSystemTable(given.tableName) ||
                cluster_.admin.IsTableEnabled(given.tableName);
       },
       HBLITE_SIGNATURE(isTableEnabled));
@@ -131,8 +131,8 @@ void AdminCalls::AddChanges(Methods& methods) {
 void AdminCalls::Change(const std::string& name,
                         const std::function<void(const std::string&)>& change) {
   const std::string table = TableOf(name);
-  if (table == wire::kMetaTable) {
-    throw Error(ErrorCode::kConstraint, "hbase:meta cannot be altered, disabled or dropped");
+  if (wire::IsSystemTable(table)) {
+    throw Error(ErrorCode::kConstraint, table + " cannot be altered, disabled or dropped");
   }
   net::WillWait();
   change(table);
@@ -140,7 +140,7 @@ void AdminCalls::Change(const std::string& name,
 
 void AdminCalls::Create(const std::string& table,
                         const std::vector<idl::ColumnDescriptor>& families) const {
-  if (table == wire::kMetaTable || cluster_.admin.TableExists(table)) {
+  if (wire::IsSystemTable(table) || cluster_.admin.TableExists(table)) {
     idl::AlreadyExists failure;
     failure.message = "table name already in use";
     throw std::move(failure);
@@ -157,7 +157,7 @@ void AdminCalls::Compact(const std::string& table_or_region) const {
   net::WillWait();
   const std::optional<RegionInfo> region = regions_.Resolve(table_or_region);
   const std::string& table = region ? region->table : table_or_region;
-  if (table == wire::kMetaTable || !cluster_.admin.IsTableEnabled(table)) return;
+  if (wire::IsSystemTable(table) || !cluster_.admin.IsTableEnabled(table)) return;
   cluster_.admin.Compact(table, region ? StoreSelection{region->id} : StoreSelection{});
 }
 
@@ -171,8 +171,9 @@ std::map<std::string, bool> AdminCalls::ListTables() const {
 }
 
 std::map<std::string, idl::ColumnDescriptor> AdminCalls::Describe(const std::string& table) const {
-  const TableDescriptor descriptor =
-      table == wire::kMetaTable ? rpc::MetaDescriptor() : cluster_.admin.DescribeTable(table);
+  const TableDescriptor descriptor = wire::IsSystemTable(table)
+                                         ? rpc::SystemDescriptor(table)
+                                         : cluster_.admin.DescribeTable(table);
   std::map<std::string, idl::ColumnDescriptor> families;
   for (const FamilyDescriptor& family : descriptor.families) {
     families[family.name + ":"] = EncodeFamily(family);
@@ -181,7 +182,7 @@ std::map<std::string, idl::ColumnDescriptor> AdminCalls::Describe(const std::str
 }
 
 std::vector<idl::TRegionInfo> AdminCalls::RegionsOf(const std::string& table) const {
-  if (table == wire::kMetaTable) return {Encode(wire::MetaRegion())};
+  if (wire::IsSystemTable(table)) return {Encode(wire::SystemRegion(table))};
   std::vector<idl::TRegionInfo> regions;
   UnlessDropped([&] {
     for (const auto& region : cluster_.admin.GetRegions(table)) regions.push_back(Encode(region));

@@ -177,7 +177,7 @@ bool RowCalls::CheckAndPut(const idl::Hbase_checkAndPut_args& given) const {
 }
 
 Row RowCalls::Read(const std::string& table, const Get& get) const {
-  if (table == wire::kMetaTable) return rpc::GetFromMeta(cluster_, get);
+  if (wire::IsSystemTable(table)) return rpc::GetFromSystemTable(cluster_, table, get);
   return cluster_.store.table(table).Get(get);
 }
 
@@ -293,8 +293,8 @@ void RowCalls::WriteAll(const std::string& table, std::span<const Action> mutati
 }
 
 Table RowCalls::TableToWrite(const std::string& table) const {
-  if (table == wire::kMetaTable) {
-    throw Error(ErrorCode::kUnsupported, "hbase:meta cannot be written to");
+  if (wire::IsSystemTable(table)) {
+    throw Error(ErrorCode::kUnsupported, table + " cannot be written to");
   }
   if (settings_.durability == Durability::kFsyncWal) net::WillWait();
   return cluster_.store.table(table);

@@ -62,8 +62,8 @@ class ScanCalls::OpenScan {
     const std::lock_guard lock(mutex_);
     RowList list(codec, sort_columns_);
     if (rows == 0) return list;
-    if (table_ == wire::kMetaTable) {
-      if (!meta_) meta_.emplace(cluster, scan_);
+    if (wire::IsSystemTable(table_)) {
+      if (!meta_) meta_.emplace(cluster, scan_, table_);
       meta_->Fetch({.results = rows}, [&](const Row& row) { list.Add(row); });
       return list;
     }

@@ -74,7 +74,7 @@ std::optional<Node> FindHBaseNode(const Cluster& cluster, std::string_view path)
   const std::string_view table = path.substr(kTablePrefix.size());
   try {
     return NodeOf(
-        wire::EncodeTableState(table == wire::kMetaTable || cluster.admin.IsTableEnabled(table)));
+        wire::EncodeTableState(wire::IsSystemTable(table) || cluster.admin.IsTableEnabled(table)));
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -154,6 +154,9 @@ TEST(MetaTest, ScansBetweenRandomKeys) {
     for (const RegionInfo& region : admin.GetRegions(table))
       all.push_back(wire::RegionName(region));
   }
+  all.emplace_back(wire::kNamespaceTable);
+  all.push_back(wire::RegionName(wire::SystemRegion(wire::kNamespaceTable)));
+  std::ranges::sort(all, [](auto& a, auto& b) { return server::rpc::CompareMetaRows(a, b) < 0; });
   std::vector<std::string> keys = {"",        "t,", "t,,", "t ,,",     "t,m,0",
                                    "t-,,1,9", "b",  "?",   "default:t"};
   keys.insert(keys.end(), all.begin(), all.end());

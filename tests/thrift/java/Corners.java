@@ -48,6 +48,7 @@ final class Corners {
     limits();
     attributes();
     scanners();
+    namespaceTable();
     lifeCycle();
   }
 
@@ -192,8 +193,26 @@ final class Corners {
     gateways.call("scannerGet", SCANNER);
   }
 
+  private void namespaceTable() {
+    String table = "hbase:namespace";
+    for (String method : List.of("isTableEnabled", "getColumnDescriptors", "getTableRegions")) {
+      gateways.call(method, table);
+    }
+    gateways.call("get", table, "default", "info:d", null);
+    gateways.call("get", table, "default", "info:x", null);
+    gateways.call("get", table, "default", "x", null);
+    for (String bounds : List.of("-", "default-hbase", "e-", "hbase-default", "-e", "hbase-hbase")) {
+      String[] rows = bounds.split("-", 2);
+      for (boolean reversed : List.of(false, true)) {
+        TScan scan = new TScan().setStartRow(bytes(rows[0])).setStopRow(bytes(rows[1]));
+        gateways.call("scannerOpenWithScan", table, scan.setReversed(reversed), null);
+        gateways.call("scannerGetList", SCANNER, 5);
+      }
+    }
+  }
+
   private void lifeCycle() {
-    for (String row : List.of(TABLE + ",r,99999999999999", TABLE + ",,", "A,,")) {
+    for (String row : List.of(TABLE + ",r,99999999999999", TABLE + ",,", "A,,", "z,,")) {
       gateways.call("getRegionInfo", row);
     }
     gateways.call("getRowWithColumns", "hbase:meta", "missing", bytes(List.of("table")), null);
