@@ -17,6 +17,7 @@ Names: TypeAlias = Sequence[Text]
 Stamped: TypeAlias = tuple[bytes, int]
 
 _ALL_VERSIONS = 2**31 - 1
+_FIRST_FETCH = 8  # Rows. Many scans are left after a few.
 
 
 def to_bytes(text: Text) -> bytes:
@@ -280,9 +281,10 @@ class Table:
         cursor = _native.scan(
             store, self.name, row_start, row_stop, columns, timestamp, filter, cells, reverse
         )
-        left = limit or sys.maxsize
-        while left and (rows := _native.fetch(cursor, min(batch_size, left), include_timestamp)):
+        left, ahead = limit or sys.maxsize, min(_FIRST_FETCH, batch_size)
+        while left and (rows := _native.fetch(cursor, min(ahead, left), include_timestamp)):
             left -= len(rows)
+            ahead = min(2 * ahead, batch_size)
             if sorted_columns:
                 rows = [(key, OrderedDict(row)) for key, row in rows]
             yield from rows

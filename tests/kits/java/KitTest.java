@@ -47,7 +47,7 @@ public final class KitTest {
 
   @BeforeClass
   public static void createTable() throws IOException {
-    Release.createTable(HBASE.connection().getAdmin(), NAME, null, F);
+    Release.createTable(HBASE.connection().getAdmin(), NAME, new byte[][] {{'m'}}, F);
   }
 
   /** Each test writes the row, and none may see another's. */
@@ -108,8 +108,8 @@ public final class KitTest {
             Fault.dropBefore(),
             Fault.dropAfter(),
             Fault.delay(Duration.ofMillis(1)))) {
-      long id = controls.inject(fault.on(NAME).on(Method.PUT));
-      table.put(put(ROW));
+      long id = controls.inject(fault.on(NAME).on(Method.DELETE));
+      table.delete(new Delete(ROW));
       assertEquals(fault.toString(), 1, controls.fired(id));
     }
     controls.inject(Fault.tooBusy().always());
@@ -118,15 +118,16 @@ public final class KitTest {
 
   @Test
   public void requests() throws IOException {
-    controls.inject(Fault.tooBusy().on(Method.PUT).after(1).times(2));
+    controls.inject(Fault.tooBusy().on(Method.DELETE).after(1).times(2));
+    table.delete(new Delete(ROW));
+    table.delete(new Delete(ROW));
     table.put(put(ROW));
-    table.put(put(ROW));
-    List<Request> puts = controls.requests(NAME, Method.PUT);
-    assertEquals(4, puts.size());
-    assertArrayEquals(ROW, puts.get(0).row());
-    assertEquals(NAME, puts.get(0).table());
-    assertEquals(Optional.empty(), puts.get(0).fault());
-    assertEquals(Optional.of("too_busy"), puts.get(1).fault());
+    List<Request> deletes = controls.requests(NAME, Method.DELETE);
+    assertEquals(4, deletes.size());
+    assertArrayEquals(ROW, deletes.get(0).row());
+    assertEquals(NAME, deletes.get(0).table());
+    assertEquals(Optional.empty(), deletes.get(0).fault());
+    assertEquals(Optional.of("too_busy"), deletes.get(1).fault());
     try (ResultScanner scanner = table.getScanner(new Scan())) {
       assertArrayEquals(ROW, scanner.next().getRow());
     }
