@@ -85,7 +85,9 @@ SubstringComparator::SubstringComparator(std::string_view substring)
     : value_(text::ToLowerCase(substring)) {}
 
 int SubstringComparator::Compare(std::string_view stored) const {
-  const std::string lower = text::ToLowerCase(stored);
+  // Decoding is slow, and other characters are no part of a match for ASCII.
+  const bool is_plain = text::IsAscii(value_) && !text::MayLowerToAscii(stored);
+  const std::string lower = is_plain ? text::AsciiToLowerCase(stored) : text::ToLowerCase(stored);
   // Unlike std::string::find, memmem takes linear time on any input.
   return memmem(lower.data(), lower.size(), value_.data(), value_.size()) != nullptr ? 0 : -1;
 }

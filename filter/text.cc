@@ -72,12 +72,22 @@ std::string ToUtf8(std::u32string_view text) {
   return bytes;
 }
 
+std::string AsciiToLowerCase(std::string_view bytes) {
+  std::string lower(bytes);
+  for (char& c : lower)
+    c = static_cast<char>(c | (static_cast<unsigned char>(c - 'A') < 26 ? 0x20 : 0));
+  return lower;
+}
+
+bool MayLowerToAscii(std::string_view bytes) {
+  constexpr std::string_view kKelvinSign = "\xE2\x84\xAA";
+  constexpr std::string_view kDottedCapitalI = "\xC4\xB0";
+  return bytes.find(kKelvinSign) != std::string_view::npos ||
+         bytes.find(kDottedCapitalI) != std::string_view::npos;
+}
+
 std::string ToLowerCase(std::string_view bytes) {
-  if (IsAscii(bytes)) {
-    std::string lower(bytes);
-    for (char& c : lower) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
-    return lower;
-  }
+  if (IsAscii(bytes)) return AsciiToLowerCase(bytes);
   const auto locale = UnicodeLocale();
   const std::u32string text = Decode(bytes, Charset::kUtf8);
   const auto has_case = [&](std::size_t i) {

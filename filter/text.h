@@ -18,4 +18,10 @@ std::string ToUtf8(std::u32string_view text);
 // As Java's `toLowerCase(Locale.ROOT)` on decoded UTF-8.
 std::string ToLowerCase(std::string_view bytes);
 
+// Leaves all other bytes alone.
+std::string AsciiToLowerCase(std::string_view bytes);
+
+// Whether it has one of the two other characters whose lower case has ASCII in it.
+bool MayLowerToAscii(std::string_view bytes);
+
 }  // namespace hblite::text

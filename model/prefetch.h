@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 namespace hblite {
 
@@ -17,6 +18,12 @@ template <Reuse kReuse = Reuse::kLikely>
     __builtin_prefetch(start + offset + 64, 0, static_cast<int>(kReuse));
   }
   asm volatile("");  // Or GCC drops the calls of a function that does nothing else.
+}
+
+// For a scan that has just read `bytes`: as many again, some way further on.
+[[gnu::always_inline]] inline void PrefetchOnwards(std::string_view bytes, bool reversed) {
+  constexpr std::ptrdiff_t kLeadBytes = 2048;
+  Prefetch<Reuse::kUnlikely>(bytes.data() + (reversed ? -kLeadBytes : kLeadBytes), bytes.size());
 }
 
 }  // namespace hblite

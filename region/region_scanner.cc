@@ -18,6 +18,11 @@ std::size_t JavaWeight(std::size_t serialized_bytes) {
   return (serialized_bytes + 32 + 7) & ~std::size_t{7};
 }
 
+// What each cell's serialized_bytes() has beside its qualifier and value.
+std::size_t FixedBytes(std::string_view row, std::string_view family) {
+  return Cell().serialized_bytes() + row.size() + family.size();
+}
+
 // As in HBase, an unknown family is the first complaint.
 void CheckRawColumns(const TableSchema& schema, std::span<const Columns::Family> chosen) {
   for (const Columns::Family& family : chosen) static_cast<void>(schema.IndexOf(family.name));
@@ -114,20 +119,39 @@ void RegionScanner::Reserve(CellList& list) const {
   if ((family.bytes += cell_bytes) > max_row_bytes_) ThrowRowTooBig(family.row, max_row_bytes_);
 }
 
-// Copies whole runs while no limit can fall within one. Returns true once it has left the row.
+// Whether no limit on the result can fall within a run.
+[[gnu::always_inline]] inline bool RegionScanner::Fits(std::size_t run_bytes, const Family& family,
+                                                       const CellList& list,
+                                                       std::uint64_t pause_at_bytes) const {
+  if (pause_at_bytes == kNoPause && max_cells_ == kNoPause) return true;
+  const std::size_t most_beside = JavaWeight(FixedBytes(family.row, family.name)) + 8;
+  return counters_.result_bytes + run_bytes + storage::kCellsPerRun * most_beside <
+             pause_at_bytes &&
+         list.cells().size() + storage::kCellsPerRun < max_cells_;
+}
+
+// Adds `cell` and those in `rest`, whose bytes stay where they are.
+[[gnu::always_inline]] inline void RegionScanner::AddRun(Cell& cell, Decoder rest, Family& family,
+                                                         CellList& list) {
+  const std::size_t fixed_bytes = FixedBytes(family.row, family.name);
+  std::size_t bytes = 0;
+  std::size_t weight = 0;
+  while (true) {
+    list.AddKept(cell, family.row, family.name, cell.qualifier.data());
+    const std::size_t cell_bytes = fixed_bytes + cell.qualifier.size() + cell.value.size();
+    bytes += cell_bytes;
+    weight += JavaWeight(cell_bytes);
+    if (rest.done()) return Count(family, bytes, weight);
+    storage::DecodeCell(rest, cell);
+  }
+}
+
+// Copies whole runs while it may. Returns true once it has left the row.
 [[gnu::always_inline]] inline bool RegionScanner::TakeKeptRuns(StoreScanner& store, Family& family,
                                                                CellList& list,
                                                                std::uint64_t pause_at_bytes) {
   while (const storage::Cursor* run = store.KeptRun()) {
-    if (pause_at_bytes != kNoPause || max_cells_ != kNoPause) {
-      const std::size_t most_bytes =
-          run->run_bytes().size() +
-          storage::kCellsPerRun * (JavaWeight(run->cell().serialized_bytes()) + 8);
-      if (counters_.result_bytes + most_bytes >= pause_at_bytes ||
-          list.cells().size() + storage::kCellsPerRun >= max_cells_) {
-        return false;
-      }
-    }
+    if (!Fits(run->run_bytes().size(), family, list, pause_at_bytes)) return false;
     const Cell& first = run->cell();
     Decoder rest(list.Keep(run->run_bytes()));
     Cell cell;
@@ -135,19 +159,7 @@ void RegionScanner::Reserve(CellList& list) const {
     cell.value = rest.Bytes(first.value.size());
     cell.timestamp = first.timestamp;
     cell.sequence = first.sequence;
-    const std::size_t fixed_bytes =
-        Cell().serialized_bytes() + family.row.size() + family.name.size();
-    std::size_t bytes = 0;
-    std::size_t weight = 0;
-    while (true) {
-      list.AddKept(cell, family.row, family.name, cell.qualifier.data());
-      const std::size_t cell_bytes = fixed_bytes + cell.qualifier.size() + cell.value.size();
-      bytes += cell_bytes;
-      weight += JavaWeight(cell_bytes);
-      if (rest.done()) break;
-      storage::DecodeCell(rest, cell);
-    }
-    Count(family, bytes, weight);
+    AddRun(cell, rest, family, list);
     if (store.PassRun()) return true;
   }
   return false;
@@ -184,9 +196,30 @@ void RegionScanner::Reserve(CellList& list) const {
   });
 }
 
+[[gnu::noinline]] bool RegionScanner::StartStreak() {
+  const storage::Merger* merger = stores_.size() == 1 ? next_->KeptRows() : nullptr;
+  return merger != nullptr && !mode_.bounds.is_one_row() && streak_.Start(*merger, mode_.bounds);
+}
+
 void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
   row.list().Clear();
   row.set_may_have_more_cells(false);
+  if (streak_.empty() && !StartStreak()) return ReadRow(row, pause_at_bytes);
+
+  Decoder run(streak_.front());
+  Family family{run.SizedBytes(), next_->family()};
+  if (!Fits(streak_.front().size(), family, row.list(), pause_at_bytes)) {
+    streak_.End();
+    return ReadRow(row, pause_at_bytes);
+  }
+  Cell cell;
+  storage::DecodeCell(run, cell);
+  AddRun(cell, run, family, row.list());
+  ++counters_.rows_scanned;
+  streak_.Pop();
+}
+
+[[gnu::noinline]] void RegionScanner::ReadRow(Row& row, std::uint64_t pause_at_bytes) {
   const std::string_view key = row.list().Keep(next_->row());
   const std::uint64_t bytes_before = counters_.result_bytes;
 

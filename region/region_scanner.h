@@ -13,6 +13,7 @@
 #include "hblite/row.h"
 #include "region/region.h"
 #include "storage/store_scanner.h"
+#include "storage/streak.h"
 
 namespace hblite::region {
 
@@ -40,6 +41,7 @@ class RegionScanner {
 
   // Needs !done(). Reads one stored row into `row`, which is left empty if nothing of it passes.
   // Stops within the row at the batch size, or once `result_bytes` has reached `pause_at_bytes`.
+  // In a scan of several rows the result may borrow its bytes, until the next call.
   void Next(Row& row, std::uint64_t pause_at_bytes = kNoPause);
 
   [[nodiscard]] bool done() const { return next_ == nullptr; }
@@ -49,7 +51,9 @@ class RegionScanner {
   void Reserve(CellList& list) const;
 
   // Needs !done().
-  [[nodiscard]] std::string_view next_row() const { return next_->row(); }
+  [[nodiscard]] std::string_view next_row() const {
+    return streak_.empty() ? next_->row() : Decoder(streak_.front()).SizedBytes();
+  }
 
   [[nodiscard]] std::uint64_t read_point() const { return snapshot_.read_point; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
@@ -73,6 +77,11 @@ class RegionScanner {
   void FindNextRow();
   bool ReadCells(StoreScanners& stores, std::string_view key, Row& row,
                  std::uint64_t pause_at_bytes);
+  void ReadRow(Row& row, std::uint64_t pause_at_bytes);
+  bool StartStreak();
+  [[nodiscard]] bool Fits(std::size_t run_bytes, const Family& family, const CellList& list,
+                          std::uint64_t pause_at_bytes) const;
+  void AddRun(Cell& cell, Decoder rest, Family& family, CellList& list);
   bool TakeKeptRuns(storage::StoreScanner& store, Family& family, CellList& list,
                     std::uint64_t pause_at_bytes);
   bool JudgeCells(storage::StoreScanner& store, Family family, CellList& list,
@@ -92,6 +101,7 @@ class RegionScanner {
   StoreScanners stores_{&block_use_.scratch};     // In family order.
   StoreScanners on_demand_{&block_use_.scratch};  // Read only for rows that pass the filter.
   const storage::StoreScanner* next_ = nullptr;   // One that stands in the next row.
+  storage::Streak streak_;
   Counters counters_;
 };
 

@@ -16,41 +16,51 @@ storage::RowBounds BoundsOf(const Scan& scan) {
 }  // namespace
 
 TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan)
-    : database_(std::move(database)),
-      table_(database_->catalog.GetEnabled(table)),
-      scan_(std::move(scan)) {
-  EnterRegionAtStart();
+    : database_(std::move(database)), scan_(std::move(scan)) {
+  EnterRegionAtStart(*LookUp(table));
 }
 
 TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan,
                            std::uint64_t region_id, std::uint64_t read_point)
-    : database_(std::move(database)),
-      table_(database_->catalog.GetEnabled(table)),
-      scan_(std::move(scan)) {
-  Enter(table_->regions[table_->IndexOfId(region_id)], read_point);
+    : database_(std::move(database)), scan_(std::move(scan)) {
+  const std::shared_ptr<OpenTable> open = LookUp(table);
+  Enter(*open->regions[open->IndexOfId(region_id)], read_point);
 }
 
-void TableScanner::EnterRegionAtStart() {
+// The scanner keeps neither the table nor a region, as those would keep all their files.
+std::shared_ptr<OpenTable> TableScanner::LookUp(std::string_view table) {
+  const std::uint64_t version = database_->catalog.version();
+  std::shared_ptr<OpenTable> open = database_->catalog.GetEnabled(table);
+  if (schema_ && open->schema->id != schema_->id) {
+    throw Error(ErrorCode::kTableNotFound,
+                fmt::format("Table {} was dropped or truncated during the scan", table));
+  }
+  catalog_version_ = version;
+  return open;
+}
+
+void TableScanner::EnterRegionAtStart(const OpenTable& table) {
   const bool below_start = scan_.reversed && (scan_.start_row.empty() || !scan_.include_start_row);
-  Enter(table_->regions[below_start ? table_->IndexBefore(scan_.start_row)
-                                    : table_->IndexOf(scan_.start_row)],
+  Enter(*table.regions[below_start ? table.IndexBefore(scan_.start_row)
+                                   : table.IndexOf(scan_.start_row)],
         /*read_point=*/0);
 }
 
-void TableScanner::Enter(std::shared_ptr<Region> region, std::uint64_t read_point) {
-  Snapshot snapshot = region->TakeSnapshot(scan_.read_uncommitted);
+void TableScanner::Enter(const Region& region, std::uint64_t read_point) {
+  Snapshot snapshot = region.TakeSnapshot(scan_.read_uncommitted);
   // A flush drops versions that newer ones hide, so files cannot be read as of an earlier point.
   const bool can_go_back = std::ranges::all_of(*snapshot.stores, [&](const storage::Store& store) {
     return store.flushed_sequence <= read_point;
   });
   if (read_point > 0 && can_go_back)
     snapshot.read_point = std::min(snapshot.read_point, read_point);
-  region_ = std::move(region);
+  schema_ = region.shared_schema();
+  region_edge_ = scan_.reversed ? region.info().start_key : region.info().end_key;
   region_gave_rows_ = false;
   const std::int64_t now = database_->services.clock.Now();
   // A raw scan asks for what a flush may drop.
-  if (!scan_.raw) watch_ = ReadWatch(database_->services, region_->schema(), snapshot, scan_, now);
-  scanner_.emplace(region_->schema(), std::move(snapshot), scan_,
+  if (!scan_.raw) watch_ = ReadWatch(database_->services, *schema_, snapshot, scan_, now);
+  scanner_.emplace(*schema_, std::move(snapshot), scan_,
                    ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch}, now);
 }
 
@@ -59,26 +69,17 @@ void TableScanner::Enter(std::shared_ptr<Region> region, std::uint64_t read_poin
 void TableScanner::LeaveRegion() {
   const bool filter_ends_scan = scanner_->filter_done() && !region_gave_rows_;
   scanner_.reset();
-  const std::string& edge = scan_.reversed ? region_->info().start_key : region_->info().end_key;
+  watch_ = {};
+  const std::string& edge = region_edge_;
   if (filter_ends_scan || edge.empty() || BoundsOf(scan_).IsPastStop(edge)) return;
   if (scan_.reversed && edge == scan_.stop_row) return;
   scan_.WithStartRow(edge, /*inclusive=*/!scan_.reversed);
-  EnterRegionAtStart();
+  EnterRegionAtStart(*LookUp(schema_->descriptor.name));
 }
 
 inline void TableScanner::CheckUsable() {
   if (failure_) std::rethrow_exception(failure_);
-  if (table_->superseded()) FollowTable();
-}
-
-void TableScanner::FollowTable() {
-  const std::string& name = table_->schema->descriptor.name;
-  std::shared_ptr<OpenTable> current = database_->catalog.GetEnabled(name);
-  if (current->schema->id != table_->schema->id) {
-    throw Error(ErrorCode::kTableNotFound,
-                fmt::format("Table {} was dropped or truncated during the scan", name));
-  }
-  table_ = std::move(current);
+  if (database_->catalog.version() != catalog_version_) LookUp(schema_->descriptor.name);
 }
 
 // A failure leaves the cursors anywhere, and going on from there could skip rows unnoticed.
@@ -92,11 +93,11 @@ void TableScanner::Guarded(const auto& step) {
 }
 
 // A partial result may prove to have been its row's last, which shows only when another row starts.
-void TableScanner::CountRowEndedByThis() {
+inline void TableScanner::CountRowEndedByThis() {
   if (!partial_row_.empty() && partial_row_ != row_.key()) ++whole_rows_;
 }
 
-void TableScanner::CountThis() {
+inline void TableScanner::CountThis() {
   if (row_.may_have_more_cells()) {
     partial_row_ = row_.key();
   } else {
@@ -122,6 +123,7 @@ const Row* TableScanner::Next() {
     region_gave_rows_ = true;
     return &row_;
   }
+  row_.list().Clear();  // It may have borrowed its bytes.
   scanner_.reset();
   watch_ = {};
   return nullptr;

@@ -34,18 +34,19 @@ class TableScanner {
 
  private:
   void CheckUsable();
-  void FollowTable();
-  void EnterRegionAtStart();
-  void Enter(std::shared_ptr<Region> region, std::uint64_t read_point);
+  std::shared_ptr<OpenTable> LookUp(std::string_view table);
+  void EnterRegionAtStart(const OpenTable& table);
+  void Enter(const Region& region, std::uint64_t read_point);
   void LeaveRegion();
   void Guarded(const auto& step);
   void CountRowEndedByThis();
   void CountThis();
 
   const std::shared_ptr<Database> database_;  // First, since all below refers into it.
-  std::shared_ptr<OpenTable> table_;
-  Scan scan_;  // Its start moves on with each region.
-  std::shared_ptr<Region> region_;
+  std::uint64_t catalog_version_ = 0;         // When the table was last found enabled.
+  Scan scan_;                                 // Its start moves on with each region.
+  std::shared_ptr<const TableSchema> schema_;
+  std::string region_edge_;  // Where the scan leaves this region.
   std::optional<RegionScanner> scanner_;
   ReadWatch watch_;
   std::exception_ptr failure_;

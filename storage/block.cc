@@ -90,7 +90,7 @@ void BlockBuilder::Add(const Cell& cell, Shares shares) {
   if (offsets_.empty() || shares == Shares::kNothing || cells_in_run_ == kCellsPerRun ||
       (shares == Shares::kRow && older_versions_bytes_ >= kWorthAJumpBytes)) {
     if (offsets_.empty()) {
-      starts_mid_row_ = shares != Shares::kNothing;
+      flags_ = shares == Shares::kNothing ? Block::kHoldsLoneRows : Block::kStartsMidRow;
     } else {
       EndRun(shares);
     }
@@ -123,6 +123,8 @@ void BlockBuilder::Add(const Cell& cell, Shares shares) {
 void BlockBuilder::EndRun(Shares next) {
   if (next != Shares::kNothing) offsets_.back() |= Block::kGoesOn;
   if (next == Shares::kColumn) run_flags_ &= ~kRunOfLonePuts;
+  if (next != Shares::kNothing || (run_flags_ & kRunOfLonePuts) == 0)
+    flags_ &= ~Block::kHoldsLoneRows;
   char& flags = *runs_.At(flags_offset_);
   flags = static_cast<char>(flags | run_flags_);
 }
@@ -158,8 +160,7 @@ std::string_view BlockBuilder::Finish(Shares next) {
   finished_.Clear();
   char* at = finished_.Reserve(runs_start + runs_.size());
   at = WriteFixed(WriteFixed(at, static_cast<std::uint32_t>(runs())), prefix_size);
-  at = WriteFixed<std::uint16_t>(
-      at, (starts_mid_row_ ? Block::kStartsMidRow : 0) | (one_row ? Block::kHoldsOneRow : 0));
+  at = WriteFixed<std::uint16_t>(at, flags_ | (one_row ? Block::kHoldsOneRow : 0));
   for (const std::uint32_t offset : offsets_) {
     at = WriteFixed(WriteFixed(at, HeadOf(NameAt(offset, one_row), prefix_size)),
                     offset + runs_start);

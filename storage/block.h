@@ -48,6 +48,9 @@ class Block {
   // Whether the first row began in the block before.
   [[nodiscard]] bool starts_mid_row() const { return (bytes_[6] & kStartsMidRow) != 0; }
 
+  // Whether each run is a whole row of lone puts.
+  [[nodiscard]] bool holds_lone_rows() const { return (bytes_[6] & kHoldsLoneRows) != 0; }
+
   // Whether the run's row has more cells in the next run, or the next block.
   [[nodiscard]] bool RowGoesOn(std::uint32_t run) const { return (Slot(run, 4) & kGoesOn) != 0; }
 
@@ -68,6 +71,9 @@ class Block {
   // How much of its start a search reads.
   [[nodiscard]] std::size_t search_bytes() const { return kHeaderBytes + runs_ * kSlotBytes + 64; }
 
+  [[nodiscard]] std::string_view RowOf(std::uint32_t run) const {
+    return Decoder(BytesOf(run)).SizedBytes();
+  }
   [[nodiscard]] Cell FirstCellOf(std::uint32_t run) const;
 
   // The first run that starts at or after `key`; runs() if there is none.
@@ -80,6 +86,7 @@ class Block {
   static constexpr std::uint32_t kGoesOn = 1U << 31;
   static constexpr int kStartsMidRow = 1;
   static constexpr int kHoldsOneRow = 2;
+  static constexpr int kHoldsLoneRows = 4;
 
   [[nodiscard]] std::uint32_t Slot(std::uint32_t run, std::size_t field) const {
     return LoadFixed<std::uint32_t>(bytes_.data() + kHeaderBytes + run * kSlotBytes + field);
@@ -116,7 +123,7 @@ class BlockBuilder {
   Encoder runs_;
   Encoder finished_;
   std::vector<std::uint32_t> offsets_;
-  bool starts_mid_row_ = false;
+  int flags_ = 0;
   bool row_has_family_marker_ = false;
 
   // Of the last run.

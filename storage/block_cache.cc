@@ -85,7 +85,7 @@ char* BlockCache::MakeRoom(std::size_t span) {
   std::size_t gap = 0;
   for (int spared = 0; gap < span;) {
     if (spared == kMaxSpared) return nullptr;
-    if (gap == ahead_.size()) {
+    if (ahead_.size() < span) {
       MoveHandTo(std::next(page_));
     } else {
       Entry& entry = *reinterpret_cast<Entry*>(&ahead_[gap]);

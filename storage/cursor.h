@@ -5,7 +5,7 @@
 
 #include "hblite/cell.h"
 #include "model/order.h"
-#include "storage/cell_codec.h"
+#include "storage/block.h"
 
 namespace hblite::storage {
 
@@ -37,14 +37,7 @@ class Cursor {
   virtual bool SeekInRow(const Cell& key) = 0;
 
   // The same for a key that is likely near, and so reached sooner by stepping than by searching.
-  virtual bool SkipTo(const Cell& key) {
-    constexpr int kSteps = 8;
-    for (int step = 0; step < kSteps; ++step) {
-      if (!NextInRow()) return false;
-      if (CompareInRow(cell_, key) >= 0) return true;
-    }
-    return SeekInRow(key);
-  }
+  virtual bool SkipTo(const Cell& key) = 0;
 
   // NextInRow, with no call while a run of a block lasts.
   bool Step() {
@@ -65,9 +58,22 @@ class Cursor {
     return Step();
   }
 
+  // The block, if its runs are all whole rows like that and all may be read. Only then may the
+  // cursor be moved straight to another of them.
+  [[nodiscard]] const Block* block_of_kept_rows() const { return block_of_kept_rows_; }
+  [[nodiscard]] std::uint32_t run() const { return run_; }
+  virtual void MoveToRun(std::uint32_t /*run*/) {}
+
  protected:
+  // Whether `key` sorts after every cell of the column.
+  static bool IsPastColumn(const Cell& key, std::string_view qualifier) {
+    return CompareInRow(Cell::LastOn({}, {}, qualifier), key) <= 0;
+  }
+
   Cell cell_;
+  const Block* block_of_kept_rows_ = nullptr;
   Decoder rest_of_run_;
+  std::uint32_t run_ = 0;
   bool run_ends_row_ = false;
   bool keeps_run_ = false;
 

@@ -22,8 +22,8 @@ class FileCursor final : public Cursor {
         share_(part.share.is_whole() ? nullptr : &part.share),
         family_(*rules.family),
         use_(use),
-        keeps_lone_puts_(
-            rules.KeepLonePuts(file_.info().earliest_put, file_.info().time_span.max)) {}
+        keeps_lone_puts_(rules.KeepLonePuts(file_.info().earliest_put, file_.info().time_span.max)),
+        wants_old_versions_(rules.max_versions > 1) {}
 
   // It lives in the read's scratch memory, which is freed all at once.
   static void* operator new(std::size_t size, Scratch& scratch) { return scratch.allocate(size); }
@@ -89,6 +89,8 @@ class FileCursor final : public Cursor {
     return CompareInRow(cell_, key) >= 0 || StepInRunTo(key) || NextInRow();
   }
 
+  void MoveToRun(std::uint32_t run) override { EnterRun(run); }
+
   // The top index has said that the partition's last key is at or after `key`.
   void SeekInPartition(std::uint32_t partition, const Cell& key) {
     LoadIndex(partition);
@@ -119,7 +121,7 @@ class FileCursor final : public Cursor {
 
   // False, at the end of the run, if it has no further cell at or after `key`.
   bool StepInRunTo(const Cell& key) {
-    if (run_is_one_column_ && CompareInRow(Cell::LastOn({}, {}, cell_.qualifier), key) <= 0) {
+    if (run_is_one_column_ && IsPastColumn(key, cell_.qualifier)) {
       rest_of_run_.Finish();
     }
     while (!rest_of_run_.done()) {
@@ -149,6 +151,10 @@ class FileCursor final : public Cursor {
       block_pin_ = file_.Read(EntryAt(partition_, place), keep ? slot : nullptr);
     }
     block_ = Block(block_pin_.bytes());
+    const bool is_kept = keeps_lone_puts_ && block_.holds_lone_rows() &&
+                         (share_ == nullptr || (share_->Contains(block_.RowOf(0)) &&
+                                                share_->Contains(block_.RowOf(block_.runs() - 1))));
+    block_of_kept_rows_ = is_kept ? &block_ : nullptr;
     place_ = place;
     use_.bytes_read += block_pin_.bytes().size();
   }
@@ -175,12 +181,12 @@ class FileCursor final : public Cursor {
   }
 
   [[gnu::always_inline]] bool NextRun() {
-    // A scan would otherwise wait for memory. Blocks that were read in order lie in order.
-    constexpr std::size_t kAheadBytes = 2048;
-    const char* end = rest_of_run_.end();
-    if (const auto bytes = static_cast<std::size_t>(end - cell_.row.data());
-        !run_is_one_column_ || run_ends_row_) {
-      Prefetch<Reuse::kUnlikely>(end + kAheadBytes - bytes, bytes);
+    if (run_is_one_column_ && !run_ends_row_ && !wants_old_versions_) {
+      for (std::uint32_t run = run_ + 2; run < std::min(run_ + 5, block_.runs()); ++run) {
+        Prefetch<Reuse::kUnlikely>(block_.BytesOf(run).data(), 128);
+      }
+    } else {
+      PrefetchOnwards({cell_.row.data(), rest_of_run_.end()}, /*reversed=*/false);
     }
     if (run_ + 1 == block_.runs()) return NextBlock();
     EnterRun(run_ + 1);
@@ -222,10 +228,10 @@ class FileCursor final : public Cursor {
   const FamilyDescriptor& family_;
   BlockUse& use_;
   const bool keeps_lone_puts_;
+  const bool wants_old_versions_;
   bool run_is_one_column_ = false;
   std::uint32_t partition_ = kNone;
   std::uint32_t place_ = kNone;
-  std::uint32_t run_ = 0;
   StoreFile::Pin index_pin_;
   StoreFile::Pin block_pin_;
   Block index_;

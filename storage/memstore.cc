@@ -11,9 +11,30 @@ namespace {
 
 using Node = SkipList::Node;
 
-void DecodePayload(const char* payload, Cell& cell) {
+// A node holds one cell. If its column had older cells when it came, a shortcut to the oldest of
+// them comes first, so that a read of a hot row passes its versions in one hop.
+//
+//   | 0, which no cell starts with | address of the older node | cell |
+constexpr std::size_t kShortcutBytes = 1 + sizeof(void*);
+
+Node* ShortcutIn(const char* payload) {
+  return *payload == 0 ? static_cast<Node*>(LoadFixed<void*>(payload + 1)) : nullptr;
+}
+
+[[gnu::always_inline]] inline void DecodePayload(const char* payload, Cell& cell) {
+  if (*payload == 0) payload += kShortcutBytes;
   Decoder in({payload, std::numeric_limits<std::ptrdiff_t>::max()});  // We wrote it: no bound.
   DecodeCell(in, cell);
+}
+
+// For a cell that goes just before `next`.
+char* WriteShortcut(char* payload, const Cell& cell, Node* next) {
+  if (next == nullptr) return payload;
+  Cell older;
+  DecodePayload(next->payload(), older);
+  if (!SameBytes(older.qualifier, cell.qualifier)) return payload;
+  Node* further = ShortcutIn(next->payload());
+  return WriteFixed<void*>(WriteFixed<char>(payload, 0), further != nullptr ? further : next);
 }
 
 // A cell goes before those with an equal key, so that the latest write comes first.
@@ -57,6 +78,17 @@ class MemstoreCursor final : public Cursor {
   bool PreviousRow() override { return SeekRowBefore(cell_.row); }
   bool NextInRow() override { return SettleFrom(node_->Next()); }
 
+  bool SkipTo(const Cell& key) override {
+    constexpr int kSteps = 8;
+    for (int step = 0; step < kSteps; ++step) {
+      Node* oldest = ShortcutIn(node_->payload());
+      if (oldest != nullptr && IsPastColumn(key, cell_.qualifier)) node_ = oldest;
+      if (!NextInRow()) return false;
+      if (CompareInRow(cell_, key) >= 0) return true;
+    }
+    return SeekInRow(key);
+  }
+
   bool SeekInRow(const Cell& key) override {
     return SettleFrom(RowEntry::Of(row_).cells.Find(CellsBefore(key)).after);
   }
@@ -77,7 +109,7 @@ class MemstoreCursor final : public Cursor {
     Node* next = row->Next();
     if (next == nullptr) return;
     __builtin_prefetch(next->Next());
-    Prefetch(RowEntry::Of(next).cells.head_address(), 1024);
+    Prefetch(RowEntry::Of(next).cells.head_address(), 1280);
   }
 
   void SetRow(Node* row) {
@@ -114,9 +146,10 @@ void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
   TimeSpan span = time_span();
   for (Cell cell : cells) {
     cell.sequence = sequence;
-    list.Insert(cell_arena_, finger, CellsBefore(cell), MaxEncodedBytes(cell), [&](char* payload) {
+    const std::size_t max_bytes = kShortcutBytes + MaxEncodedBytes(cell);
+    list.Insert(cell_arena_, finger, CellsBefore(cell), max_bytes, [&](char* payload) {
       Stamp none;
-      return EncodeCell(payload, cell, none);
+      return EncodeCell(WriteShortcut(payload, cell, finger.before[0]->Next()), cell, none);
     });
     span.Include(cell);
     if (cell.is_marker()) only_puts_ = false;
@@ -136,6 +169,7 @@ std::unique_ptr<Cursor> Memstore::CursorOnRow(std::string_view family, std::uint
                                               std::string_view row, std::uint64_t row_hash) const {
   Node* node = rows_.Find(row, row_hash);
   if (node == nullptr) return nullptr;
+  Prefetch(RowEntry::Of(node).cells.head_address(), 1024);
   auto cursor = std::make_unique<MemstoreCursor>(rows_, family, read_point, only_puts_);
   return cursor->EnterRow(node) ? std::move(cursor) : nullptr;
 }

@@ -40,6 +40,14 @@ class Merger {
   // The cursor that `cell` is from, and whether no other has the row.
   [[nodiscard]] Cursor& front() const { return *cursors_.front(); }
   [[nodiscard]] bool row_is_in_one_cursor() const { return in_row_ == 1; }
+  [[nodiscard]] bool has_one_cursor() const { return cursors_.size() == 1; }
+
+  // Whether the front cursor would still be alone, were it moved on to `row`.
+  [[nodiscard]] bool ComesBeforeOthers(std::string_view row) const {
+    if (has_one_cursor()) return true;
+    const int order = CompareBytes(row, cursors_[1]->cell().row);
+    return reversed() ? order > 0 : order < 0;
+  }
 
   // These three return false at the end of the row. Then only moves to other rows are allowed.
   bool NextInRow() { return Reorder(front().Step()); }
@@ -54,7 +62,7 @@ class Merger {
 
   void NextRow() {
     if (order_ == Order::kOneRow) return Close();
-    if (cursors_.size() > 1) return MergeNextRow();
+    if (!has_one_cursor()) return MergeNextRow();
     if (!(reversed() ? front().PreviousRow() : front().NextRow())) Close();
   }
 

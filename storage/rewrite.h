@@ -12,9 +12,10 @@
 namespace hblite::storage {
 
 // The new file is durable, but not yet in the manifest. It is null if no cell was kept. The result
-// is empty if `cancelled` became true first.
+// is empty if `cancelled` became true first, or the file grew past `max_bytes`.
 std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, VisibilityRules rules,
                                                   FilePool& pool, std::uint64_t file_number,
-                                                  const std::atomic<bool>* cancelled = nullptr);
+                                                  const std::atomic<bool>* cancelled = nullptr,
+                                                  std::uint64_t max_bytes = ~std::uint64_t{0});
 
 }  // namespace hblite::storage

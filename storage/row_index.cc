@@ -144,7 +144,8 @@ const SkipList& RowIndex::InOrder() const {
     Node* node = rows[i].node;
     const std::string_view key = KeyOf(node);
     const int height = LoadFixed<std::uint8_t>(node->payload() + sizeof(RowEntry));
-    ordered_.Link(node, height, finger, RowsBefore(key));
+    ordered_.Place(finger, RowsBefore(key));
+    ordered_.Link(node, height, finger);
   }
   newest_in_order_ = newest;
   return ordered_;

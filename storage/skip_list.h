@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <new>
 
+#include "model/prefetch.h"
 #include "storage/arena.h"
 
 namespace hblite::storage {
@@ -63,7 +64,12 @@ class SkipList {
     Node* after = nullptr;
     for (; level >= 0; --level) {
       Node* next = node->Next(level);
-      for (; next != after && is_before(next->payload()); next = node->Next(level)) node = next;
+      for (; next != after; next = node->Next(level)) {
+        if (level > 0) __builtin_prefetch(node->Next(level - 1));  // In case `next` is too far.
+        if (!is_before(next->payload())) break;
+        node = next;
+      }
+      if (level == 2) Prefetch(node->payload(), 1024);  // Nodes that came in order lie in order.
       after = next;
       if (finger != nullptr) finger->before[level] = node;
     }
@@ -71,7 +77,7 @@ class SkipList {
   }
 
   // Adds a node at the place that `is_before` names. `fill` writes at most `max_bytes` of payload
-  // and returns its end; it must not use `arena`.
+  // and returns its end; it may look at `finger`, which is then in place, but must not use `arena`.
   Node* Insert(Arena& arena, Finger& finger, const auto& is_before, std::size_t max_bytes,
                const auto& fill) {
     if (++size_ == kShortListSize) {
@@ -79,20 +85,24 @@ class SkipList {
       finger.set = false;
     }
     const int height = size_ < kShortListSize ? 1 : HeightFor(size_);
+    Place(finger, is_before);
     Node* node = NewNode(arena, height, max_bytes, fill);
-    Link(node, height, finger, is_before);
+    Link(node, height, finger);
     return node;
   }
 
-  // The two halves of Insert.
+  // The three steps of Insert.
+  void Place(Finger& finger, const auto& is_before) const {
+    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
+  }
+
   static Node* NewNode(Arena& arena, int height, std::size_t max_bytes, const auto& fill) {
     Node* node = NodeAt(arena.Reserve(height * sizeof(Node) + max_bytes), height);
     arena.Commit(fill(node->payload()));
     return node;
   }
 
-  void Link(Node* node, int height, Finger& finger, const auto& is_before) {
-    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
+  void Link(Node* node, int height, Finger& finger) {
     const int old_height = height_.load(std::memory_order_relaxed);
     for (int level = 0; level < height; ++level) {
       Node* before = level < old_height ? finger.before[level] : head_.load();

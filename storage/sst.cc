@@ -212,6 +212,10 @@ void SstWriter::Add(std::uint32_t entry, std::string_view bytes) {
   state_->last_entry = entry;
 }
 
+std::uint64_t SstWriter::bytes() const {
+  return state_->info.identity.bytes + state_->writer->FileSize();
+}
+
 void SstWriter::Finish() {
   Check(state_->writer->Finish(), state_->path);
   const std::unique_ptr<ReadableFile> file = state_->files.Open(state_->path);

@@ -41,6 +41,9 @@ class SstWriter {
   // Entry numbers must ascend.
   void Add(std::uint32_t entry, std::string_view bytes);
 
+  // The size of the file so far, which may lack the last entry.
+  [[nodiscard]] std::uint64_t bytes() const;
+
   // Syncs the file, which must have an entry.
   void Finish();
 

@@ -63,6 +63,7 @@ void StoreFileWriter::FinishBlock(Shares next) {
   const std::uint32_t entry = EntryAt(top_index_.runs(), index_.runs());
   index_.Add(block_.LastKey(), Shares::kNothing);
   sst_->Add(entry, block_.Finish(next));
+  bytes_ = sst_->bytes();
 }
 
 void StoreFileWriter::FinishPartition() {

@@ -22,6 +22,9 @@ class StoreFileWriter {
   // `same_row` says that the cell's row is that of the one before.
   void Add(const Cell& cell, bool same_row);
 
+  // Of the finished blocks, as stored.
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
   // Makes the file and its name durable. Null, and no file, if no cell was added.
   std::shared_ptr<StoreFile> Finish();
 
@@ -34,6 +37,7 @@ class StoreFileWriter {
   const std::size_t block_bytes_;
   FileInfo info_;
   std::optional<SstWriter> sst_;
+  std::uint64_t bytes_ = 0;
   bool finished_ = false;
   BlockBuilder block_;
   BlockBuilder index_;

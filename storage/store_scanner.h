@@ -59,6 +59,14 @@ class StoreScanner {
   }
   bool PassRun() { return !merger_.front().StepPastRun() && LeaveRow(); }
 
+  // For a read that has yet to take anything of its row, from which it may then take a streak.
+  [[nodiscard]] const Merger* KeptRows() const {
+    return merger_.front().block_of_kept_rows() != nullptr && KeptRun() != nullptr &&
+                   kept_in_row_ == 0
+               ? &merger_
+               : nullptr;
+  }
+
   // Forward only: to `row` or beyond, unless it is there already.
   void SkipToRow(std::string_view row);
 

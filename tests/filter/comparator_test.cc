@@ -91,6 +91,12 @@ TEST(Comparator, SubstringIgnoresCaseAsJavaDoes) {
   EXPECT_EQ(Holding(SubstringComparator("bC"), "aBcd"), kSame);
   EXPECT_EQ(Holding(SubstringComparator("bd"), "abcd"), kBelow);
   EXPECT_EQ(Holding(SubstringComparator(""), ""), kSame);
+  EXPECT_EQ(Holding(SubstringComparator("az"),
+                    "\xE2"
+                    "AZ\xFF"),
+            kSame);
+  EXPECT_EQ(Holding(SubstringComparator("1k"), "1\u212A"), kSame);
+  EXPECT_EQ(Holding(SubstringComparator("hi"), "Hİ"), kSame);
   EXPECT_EQ(Holding(SubstringComparator("école"), "\xFFL'ÉCOLE"), kSame);
   EXPECT_EQ(Holding(SubstringComparator("\uFFFD"), "a\xFF"), kSame);
   EXPECT_EQ(SubstringComparator("ΣΟΦΟΣ İ").value(), "σοφος i\u0307");

@@ -3,11 +3,13 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "hblite/hblite.h"
 #include "model/on_exit.h"
 #include "tests/engine/fakes.h"
+#include "tests/engine/random.h"
 #include "tests/engine/temp_folder.h"
 
 namespace hblite::test {
@@ -211,6 +213,85 @@ TEST_F(Reads, AMergeOfMoreFilesThanMayBeOpenWorks) {
   EXPECT_EQ(Count(scan), 500);
   EXPECT_EQ(metrics().open_files, 1U);
   db_.Close();
+}
+
+// All that a client could see of a scan, row by row and then in rounds.
+std::string Transcript(const Connection& db, const Scan& scan, const FetchLimits& limits) {
+  std::string text;
+  const auto print = [&](const Row& row) {
+    for (const Cell& cell : row) {
+      text += fmt::format("{} {}:{} {} {} {},", cell.row, cell.family, cell.qualifier,
+                          cell.timestamp, cell.sequence, cell.value);
+    }
+    text += row.may_have_more_cells() ? "...\n" : "\n";
+  };
+  for (const Row& row : db.table("t").Scan(scan)) print(row);
+  const RegionInfo region = db.admin().LocateRegion("t", scan.start_row);
+  RegionScanner rounds = db.table("t").ScanRegion(region.id, scan);
+  for (FetchSummary summary; summary.more_in_region;) {
+    summary = rounds.Fetch(limits, print);
+    text += fmt::format("{} {} {}\n", summary.rows_scanned, summary.ends_mid_row, summary.cursor);
+  }
+  return text;
+}
+
+// A limit on cells, however high, has each cell judged. So it shows what the shortcuts must give.
+TEST_F(Reads, RunsAndStreaksOfLonePutsGiveWhatJudgingThemGives) {
+  for (int round = 0; round < 10; ++round) {
+    Random random(Seed(round));
+    folder_ = fmt::format("/{}", round);
+    Reopen();
+    db_.admin().CreateTable(Describe({{"BLOCKSIZE", "1024"}}));
+    const int columns = random.Pick({1, 3, 20});
+    for (int source = 0; source < 3; ++source) {
+      db_.admin().Flush("t");
+      for (int row = 0; row < 600; ++row) {
+        if (source > 0 && !random.OneIn(row / 100 == source ? 3 : 60)) continue;
+        Put put(Key(row * 2 + (source > 0 ? random.Between(0, 1) : 0)), random.Between(5, 7));
+        for (int n = random.Between(1, columns); n > 0; --n) put.Add("f", Key(n), random.Noise(n));
+        table().Put(put);
+        if (source > 0 && random.OneIn(10)) table().Delete(Delete(Key(random.Between(0, 1200))));
+      }
+    }
+    if (round % 2 == 0) db_.admin().Split("t", Key(random.Between(100, 1100)));
+    for (int i = 0; i < 40; ++i) {
+      Scan scan = Scan().WithStartRow(Key(random.Between(0, 1200)), random.OneIn(2));
+      scan.Reversed(random.OneIn(2));
+      if (random.OneIn(2)) scan.WithStopRow(Key(random.Between(0, 1200)), random.OneIn(2));
+      if (random.OneIn(4)) scan.WithTimeRange(random.Between(5, 6), random.Between(7, 8));
+      scan.batch = random.Pick({0, 0, 2, 18});
+      scan.limit = random.Pick({0, 0, 7});
+      FetchLimits limits{.results = random.Pick({5, 1000}), .allow_partial_rows = random.OneIn(2)};
+      limits.bytes = random.Between(100, 10'000);
+      if (random.OneIn(3)) limits.time = std::chrono::nanoseconds(0);
+      const std::string quick = Transcript(db_, scan, limits);
+      ASSERT_EQ(quick, Transcript(db_, scan.WithStoreLimit(1000), limits)) << round << ' ' << i;
+    }
+  }
+}
+
+TEST_F(Reads, AScanKeepsTheFilesOfNoOtherRegion) {
+  db_.admin().CreateTable(Describe({}), {"m"});
+  for (const char* row : {"a", "b", "n", "z"}) table().Put(Put(row).Add("f", "q", "v"));
+  db_.admin().Flush("t");
+  Scanner scanner = table().Scan();
+  EXPECT_EQ(scanner.Next()->key(), "a");
+  db_.admin().Split("t", "p");
+  db_.admin().MajorCompact("t");
+  const auto is_store_file = [](const std::string& name) { return name.ends_with(".sst"); };
+  EXPECT_EQ(std::ranges::count_if(options_.file_system->List(folder_), is_store_file), 4);
+  EXPECT_EQ(std::ranges::distance(scanner), 3);
+  EXPECT_EQ(std::ranges::count_if(options_.file_system->List(folder_), is_store_file), 3);
+}
+
+TEST_F(Reads, LonePutsExpireWithTheirFamily) {
+  db_.admin().CreateTable(Describe({{"TTL", "1"}}));
+  for (int row = 0; row < 10; ++row) table().Put(Put(Key(row), 1000 + row).Add("f", "q", "v"));
+  db_.admin().Flush("t");
+  for (int expired = 0; expired < 3; ++expired) {
+    static_cast<FakeClock&>(*options_.clock).SetWall(2000 + expired);
+    EXPECT_EQ(Count(Scan()), 10 - expired);
+  }
 }
 
 // It has 600 rows in several partitions, and a second file with a marker that hides row 7's "q".

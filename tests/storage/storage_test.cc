@@ -38,6 +38,16 @@ TEST(BlockCache, KeepsHotEntriesThroughAFloodOfOthers) {
   EXPECT_LE(pages.used_bytes(), 2 * kMiB);
 }
 
+TEST(BlockCache, EvictsNothingForAnEntryThatFitsNoPage) {
+  std::vector<BlockCache::Slot> slots(300);
+  io::PagePool pages(kMiB);
+  BlockCache cache(pages);
+  for (std::size_t id = 1; id < slots.size(); ++id) FindOrOffer(cache, slots[id], id);
+  const std::size_t before = cache.bytes();
+  for (int i = 0; i < 4; ++i) EXPECT_FALSE(cache.Offer(slots[0], std::string(100'000, 'x'), 0));
+  EXPECT_EQ(cache.bytes(), before);
+}
+
 TEST(BlockCache, GivesBackAllPagesButThoseBeingRead) {
   std::vector<BlockCache::Slot> slots(300);
   io::PagePool pages(kMiB);
@@ -197,6 +207,30 @@ TEST_F(Work, TheWritesOfAHotCounterAreSoughtPast) {
     ExpectSeek({}, "49999");
     ExpectSeek({.qualifiers = &one}, "49999");
   });
+}
+
+TEST_F(Work, OldVersionsOfManyColumnsAreJumped) {
+  for (int i = 0; i < 10'000; ++i) {
+    Add({.row = "row",
+         .qualifier = std::to_string(i % 10),
+         .value = std::string(50, 'x') + std::to_string(i),
+         .timestamp = i});
+  }
+  InMemstoreAndFile([&] {
+    const Cost cost = Read(RowBounds::Only("row"), {.max_versions = 1});
+    EXPECT_EQ(cost.cells, 10U);
+    EXPECT_TRUE(cost.last_value.ends_with("x9999"));
+    EXPECT_EQ(cost.moves, 20U);
+  });
+}
+
+TEST_F(Work, ARewriteGivesUpWithinARowOnceItsFileIsTooLarge) {
+  for (int i = 0; i < 1000; ++i)
+    Add({.row = "row", .value = std::string(1000, 'x'), .timestamp = i});
+  const VisibilityRules rules{.family = &family_, .purpose = Purpose::kMinorRewrite};
+  EXPECT_FALSE(Rewrite(store_, rules, pool_, 1, nullptr, 900'000));
+  EXPECT_TRUE(disk_->List("/store").empty());
+  EXPECT_TRUE(Rewrite(store_, rules, pool_, 1, nullptr, 1'100'000));
 }
 
 TEST_F(Work, AMillionDeletedRowsAreEachPassedOnce) {
