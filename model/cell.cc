@@ -76,7 +76,7 @@ CellList& CellList::operator=(const CellList& other) {
   return *this;
 }
 
-void CellList::Add(const Cell& cell) {
+[[gnu::flatten]] void CellList::Add(const Cell& cell) {
   const Cell* last = cells_.empty() ? nullptr : &cells_.back();
   const bool same_row = last != nullptr && SameBytes(last->row, cell.row);
   const bool same_family = last != nullptr && SameBytes(last->family, cell.family);
@@ -89,13 +89,13 @@ void CellList::Reserve(std::size_t cells, std::size_t bytes) {
   if (bytes > static_cast<std::size_t>(end_ - free_)) AddChunk(bytes);
 }
 
-void CellList::Grow(std::size_t size) {
+[[gnu::noinline]] void CellList::Grow(std::size_t size) {
   if (chunk_ == nullptr) return AddChunk(std::max(size, kFirstChunkBytes));
   const auto last_size = static_cast<std::size_t>(end_ - chunk_->bytes());
   AddChunk(std::max(size, std::clamp(last_size * 2, kSecondChunkBytes, kMaxChunkBytes)));
 }
 
-void CellList::GrowCells() {
+[[gnu::noinline]] void CellList::GrowCells() {
   cells_.reserve(cells_.empty() ? 1 : std::max(cells_.size() * 2, kSecondCells));
 }
 

@@ -93,7 +93,7 @@ void RegionScanner::OpenStore(const TableSchema& schema, std::size_t index, cons
       .emplace_back(std::move(merger), rules, query.store_offset, query.store_limit);
 }
 
-[[gnu::always_inline]] inline void RegionScanner::FindNextRow() {
+inline void RegionScanner::FindNextRow() {
   next_ = nullptr;
   for (const StoreScanner& store : stores_) {
     if (!store.valid()) continue;
@@ -113,16 +113,14 @@ void RegionScanner::Reserve(CellList& list) const {
                run != nullptr ? names + run->run_bytes().size() : kQuickBytes);
 }
 
-[[gnu::always_inline]] inline void RegionScanner::Count(Family& family, std::size_t cell_bytes,
-                                                        std::size_t weight) {
+inline void RegionScanner::Count(Family& family, std::size_t cell_bytes, std::size_t weight) {
   counters_.result_bytes += weight;
   if ((family.bytes += cell_bytes) > max_row_bytes_) ThrowRowTooBig(family.row, max_row_bytes_);
 }
 
 // Whether no limit on the result can fall within a run.
-[[gnu::always_inline]] inline bool RegionScanner::Fits(std::size_t run_bytes, const Family& family,
-                                                       const CellList& list,
-                                                       std::uint64_t pause_at_bytes) const {
+inline bool RegionScanner::Fits(std::size_t run_bytes, const Family& family, const CellList& list,
+                                std::uint64_t pause_at_bytes) const {
   if (pause_at_bytes == kNoPause && max_cells_ == kNoPause) return true;
   const std::size_t most_beside = JavaWeight(FixedBytes(family.row, family.name)) + 8;
   return counters_.result_bytes + run_bytes + storage::kCellsPerRun * most_beside <
@@ -131,8 +129,7 @@ void RegionScanner::Reserve(CellList& list) const {
 }
 
 // Adds `cell` and those in `rest`, whose bytes stay where they are.
-[[gnu::always_inline]] inline void RegionScanner::AddRun(Cell& cell, Decoder rest, Family& family,
-                                                         CellList& list) {
+inline void RegionScanner::AddRun(Cell& cell, Decoder rest, Family& family, CellList& list) {
   const std::size_t fixed_bytes = FixedBytes(family.row, family.name);
   std::size_t bytes = 0;
   std::size_t weight = 0;
@@ -147,9 +144,8 @@ void RegionScanner::Reserve(CellList& list) const {
 }
 
 // Copies whole runs while it may. Returns true once it has left the row.
-[[gnu::always_inline]] inline bool RegionScanner::TakeKeptRuns(StoreScanner& store, Family& family,
-                                                               CellList& list,
-                                                               std::uint64_t pause_at_bytes) {
+inline bool RegionScanner::TakeKeptRuns(StoreScanner& store, Family& family, CellList& list,
+                                        std::uint64_t pause_at_bytes) {
   while (const storage::Cursor* run = store.KeptRun()) {
     if (!Fits(run->run_bytes().size(), family, list, pause_at_bytes)) return false;
     const Cell& first = run->cell();
@@ -166,9 +162,8 @@ void RegionScanner::Reserve(CellList& list) const {
 }
 
 // Returns false if it paused with some of the row unread.
-[[gnu::always_inline]] inline bool RegionScanner::ReadCells(StoreScanners& stores,
-                                                            std::string_view key, Row& row,
-                                                            std::uint64_t pause_at_bytes) {
+inline bool RegionScanner::ReadCells(StoreScanners& stores, std::string_view key, Row& row,
+                                     std::uint64_t pause_at_bytes) {
   CellList& list = row.list();
   bool go_on = true;
   for (StoreScanner& store : stores) {
@@ -201,7 +196,7 @@ void RegionScanner::Reserve(CellList& list) const {
   return merger != nullptr && !mode_.bounds.is_one_row() && streak_.Start(*merger, mode_.bounds);
 }
 
-void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
+[[gnu::flatten]] void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
   row.list().Clear();
   row.set_may_have_more_cells(false);
   if (streak_.empty() && !StartStreak()) return ReadRow(row, pause_at_bytes);
@@ -219,7 +214,8 @@ void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
   streak_.Pop();
 }
 
-[[gnu::noinline]] void RegionScanner::ReadRow(Row& row, std::uint64_t pause_at_bytes) {
+[[gnu::flatten, gnu::noinline]] void RegionScanner::ReadRow(Row& row,
+                                                            std::uint64_t pause_at_bytes) {
   const std::string_view key = row.list().Keep(next_->row());
   const std::uint64_t bytes_before = counters_.result_bytes;
 
@@ -247,7 +243,7 @@ void RegionScanner::Next(Row& row, std::uint64_t pause_at_bytes) {
 
 // Going forward, the filter still sees the cells of a row that it refused, and may answer with a
 // hint.
-void RegionScanner::PassOver(std::string_view key) {
+[[gnu::noinline]] void RegionScanner::PassOver(std::string_view key) {
   for (StoreScanner& store : stores_) {
     if (!IsIn(store, key)) continue;
     if (mode_.bounds.reversed) {
@@ -258,7 +254,7 @@ void RegionScanner::PassOver(std::string_view key) {
   }
 }
 
-void RegionScanner::FilterRow(std::string_view key, Row& row) {
+[[gnu::noinline]] void RegionScanner::FilterRow(std::string_view key, Row& row) {
   std::vector<Cell>& cells = row.list().cells();
   bool passes = !cells.empty();
   if (needs_whole_rows_) filter_->FilterRowCells(cells);

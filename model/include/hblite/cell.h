@@ -121,22 +121,9 @@ class CellList {
   // Copies no bytes: the caller has also kept the qualifier and then the value, at `bytes`.
   [[gnu::always_inline]] void AddKept(const Cell& cell, std::string_view row,
                                       std::string_view family, const char* bytes) {
-    // Field by field: a CPU is slow to copy in wide pieces what it has just stored in narrow ones.
-    const std::size_t qualifier_size = cell.qualifier.size();
-    const std::size_t value_size = cell.value.size();
-    const std::int64_t timestamp = cell.timestamp;
-    const std::int64_t ttl_ms = cell.ttl_ms;
-    const std::uint64_t sequence = cell.sequence;
-    const CellType type = cell.type;
-    Cell& added = AddBlank();
-    added.row = {row.data(), row.size()};
-    added.family = {family.data(), family.size()};
-    added.qualifier = {bytes, qualifier_size};
-    added.value = {bytes + qualifier_size, value_size};
-    added.timestamp = timestamp;
-    added.ttl_ms = ttl_ms;
-    added.sequence = sequence;
-    added.type = type;
+    if (cells_.size() == cells_.capacity()) GrowCells();
+    if (cells_.size() == cells_.capacity()) __builtin_unreachable();  // Spares a second check.
+    cells_.emplace_back(Moved{cell, row.data(), row.size(), family.data(), family.size(), bytes});
   }
 
   // A copy of `bytes` that lasts until Clear.
@@ -161,17 +148,30 @@ class CellList {
   [[nodiscard]] std::vector<Cell>& cells() { return cells_; }
 
  private:
+  // Becomes a cell in place, field by field. Clearing one first, or copying it whole just after
+  // its fields were stored, would each take longer than all the rest.
+  struct Moved {
+    const Cell& cell;
+    const char* row;
+    std::size_t row_size;
+    const char* family;
+    std::size_t family_size;
+    const char* bytes;
+
+    operator Cell() const {  // NOLINT(google-explicit-constructor)
+      const std::size_t qualifier_size = cell.qualifier.size();
+      return {{row, row_size},         {family, family_size},
+              {bytes, qualifier_size}, {bytes + qualifier_size, cell.value.size()},
+              cell.timestamp,          cell.ttl_ms,
+              cell.sequence,           cell.type};
+    }
+  };
+
   struct Chunk {
     Chunk* older;
 
     char* bytes() { return reinterpret_cast<char*>(this + 1); }
   };
-
-  [[gnu::always_inline, gnu::flatten]] Cell& AddBlank() {
-    if (cells_.size() == cells_.capacity()) GrowCells();
-    if (cells_.size() == cells_.capacity()) __builtin_unreachable();  // Spares a second check.
-    return cells_.emplace_back();
-  }
 
   char* Allocate(std::size_t size) {
     if (size > static_cast<std::size_t>(end_ - free_)) Grow(size);
