@@ -164,8 +164,7 @@ void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
   const region::HeldTable held = database_->catalog.Hold(table);
   const region::StoreSet families = FamiliesIn(*held.table, stores);
   for (const RegionPointer& region : RegionsIn(*held.table, stores)) {
-    database_->flusher.FlushRegion(region, families);
-    database_->compactor.RequestLater(region);
+    database_->flusher.FlushOnRequest(region, families);
   }
 }
 
@@ -198,7 +197,6 @@ void Admin::RestoreSnapshot(std::string_view snapshot) const {
 
 void Admin::DeleteSnapshot(std::string_view snapshot) const {
   database_->snapshots.Delete(snapshot);
-  database_->compactor.RequestAll();  // It may have been all that kept the rest of a file in use.
 }
 
 void Admin::Backup(const std::string& folder, std::shared_ptr<FileSystem> file_system) const {

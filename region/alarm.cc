@@ -14,9 +14,12 @@ void Alarm::RingBy(std::int64_t time) {
   constexpr std::int64_t kShortestMs = 1000;
   if (time == kLatestTimestamp || services_.settings.manual_maintenance) return;
   const std::int64_t now = services_.clock.Now();
-  const std::int64_t delay = std::clamp(std::max(time, now) - now, kShortestMs, kLongestMs);
   const std::lock_guard lock(mutex_);
-  if (now + delay >= set_for_ && now <= set_for_) return;
+  // If the ring is overdue, the clock has run ahead of the scheduler.
+  const bool overdue = now > set_for_;
+  const std::int64_t delay =
+      overdue ? kShortestMs : std::clamp(std::max(time, now) - now, kShortestMs, kLongestMs);
+  if (now + delay >= set_for_ && !overdue) return;
   set_for_ = now + delay;
   services_.tasks.Schedule(name_, std::chrono::milliseconds(delay), [this, setting = ++setting_] {
     std::unique_lock lock(mutex_);

@@ -28,7 +28,7 @@ void FlushUnlogged(Database& database) {
     const bool needed = region->has_unlogged_edits || region->has_frozen_memstores();
     lock.unlock();
     wait_for_flush.unlock();
-    if (needed) database.flusher.FlushRegion(region);
+    if (needed) database.flusher.FlushOnRequest(region);
   }
 }
 

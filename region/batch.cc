@@ -62,8 +62,7 @@ class Queues {
     Queue& queue = queues_[region];
     queue.mutations.push_back(&mutation);
     if (outcome != nullptr) queue.outcomes.push_back(outcome);
-    queue.bytes += sizeof(Cell) + mutation.row().size();
-    for (const Cell& cell : mutation.cells()) queue.bytes += sizeof(Cell) + cell.serialized_bytes();
+    queue.bytes += BytesOf(mutation) + sizeof(Cell) * mutation.cells().size();
     if (queue.bytes >= max_bytes_) Write(region);
   }
 
@@ -95,10 +94,24 @@ class Queues {
   std::map<std::size_t, Queue> queues_;
 };
 
+std::span<const Mutation> MutationsIn(const Action& action) {
+  if (const auto* mutation = std::get_if<Mutation>(&action)) return {mutation, 1};
+  if (const auto* group = std::get_if<RowMutations>(&action)) return group->mutations;
+  if (const auto* request = std::get_if<CheckAndMutate>(&action)) return request->mutations;
+  return {};
+}
+
 class BatchRun {
  public:
-  BatchRun(Database& database, std::string_view table)
-      : database_(database), writer_(database, table), queues_(database, writer_) {}
+  BatchRun(Database& database, std::string_view table, std::span<const Action> actions)
+      : database_(database),
+        writer_(database, table,
+                [&](const auto& visit) {
+                  for (const Action& action : actions) {
+                    std::ranges::for_each(MutationsIn(action), visit);
+                  }
+                }),
+        queues_(database, writer_) {}
 
   void Run(const Get& get, Outcome& outcome) {
     CheckRow(get.row);
@@ -151,7 +164,8 @@ Row GetRow(Database& database, std::string_view table, const Get& get) {
 Outcome MutateAtomically(Database& database, std::string_view table,
                          std::span<const Mutation> mutations, std::span<const Condition> conditions,
                          bool one_row) {
-  Writer writer(database, table);
+  Writer writer(database, table,
+                [&](const auto& visit) { std::ranges::for_each(mutations, visit); });
   Outcome outcome;
   ApplyGroup(writer, CheckGroup(writer.table(), mutations, conditions, one_row), mutations,
              {conditions, /*multi_row=*/!one_row}, outcome);
@@ -161,7 +175,9 @@ Outcome MutateAtomically(Database& database, std::string_view table,
 
 void MutateEach(Database& database, std::string_view table,
                 std::span<const Mutation* const> mutations) {
-  Writer writer(database, table);
+  Writer writer(database, table, [&](const auto& visit) {
+    for (const Mutation* mutation : mutations) visit(*mutation);
+  });
   for (const Mutation* mutation : mutations) CheckMutation(*writer.table().schema, *mutation);
   Queues queues(database, writer);
   for (const Mutation* mutation : mutations) queues.Add(*mutation, nullptr);
@@ -171,7 +187,7 @@ void MutateEach(Database& database, std::string_view table,
 
 std::vector<Outcome> RunBatch(Database& database, std::string_view table,
                               std::span<const Action> actions) {
-  BatchRun batch(database, table);
+  BatchRun batch(database, table, actions);
   std::vector<Outcome> outcomes(actions.size());
   for (std::size_t i = 0; i < actions.size(); ++i) {
     try {

@@ -36,10 +36,22 @@ bool IsPartlyDead(const storage::FilePart& part, const Manifest& manifest) {
   return !part.share.is_whole() && manifest.ListedBytes(file.number) < file.identity.bytes / 8 * 7;
 }
 
+CompactionPlan PlanMerge(const Manifest& manifest, Files files, std::size_t store,
+                         storage::FileRange range) {
+  CompactionPlan plan{store, range};
+  for (const auto& [file, share] : files.subspan(range.first, range.count)) {
+    const std::uint64_t whole = file->info().identity.bytes;
+    plan.bytes += share.bytes;
+    plan.bytes_to_free +=
+        share.is_whole() ? whole : std::min(whole, manifest.ListedBytes(file->info().number));
+  }
+  return plan;
+}
+
 }  // namespace
 
 CompactionPlan PlanCompaction(Services& services, const Region& region, std::size_t store,
-                              Claim claimed, std::uint64_t max_bytes) {
+                              Claim claimed, std::uint64_t max_bytes, std::uint64_t room) {
   const std::shared_ptr<const Stores> stores = region.stores();
   const FamilySchema& family = region.schema().families[store];
   const FamilyDescriptor& rules = region.schema().descriptor.families[store];
@@ -48,9 +60,9 @@ CompactionPlan PlanCompaction(Services& services, const Region& region, std::siz
   if (files.empty()) return {};
   const std::int64_t now = services.clock.Now();
   const auto merge = [&](storage::FileRange range) {
-    const std::uint64_t bytes = BytesOf(files.subspan(range.first, range.count));
-    if (bytes > max_bytes) return CompactionPlan();
-    return CompactionPlan{store, {skipped + range.first, range.count}, false, bytes};
+    const CompactionPlan plan = PlanMerge(services.manifest, (*stores)[store].files, store,
+                                          {skipped + range.first, range.count});
+    return plan.bytes <= max_bytes && plan.bytes_to_free <= room ? plan : CompactionPlan();
   };
 
   std::int64_t due_at = kLatestTimestamp;
@@ -64,7 +76,7 @@ CompactionPlan PlanCompaction(Services& services, const Region& region, std::siz
   if (expired.count > 0) return {.store = store, .files = expired, .only_drops = true};
 
   storage::CompactionPolicy policy = family.compaction;
-  policy.max_bytes = std::min(policy.max_bytes, max_bytes);
+  policy.max_bytes = std::min({policy.max_bytes, max_bytes, room});
   if (region.under_load) {
     policy.min_bytes = std::min<std::uint64_t>(policy.min_bytes, family.min_bytes_under_load);
   }
@@ -80,10 +92,11 @@ CompactionPlan PlanCompaction(Services& services, const Region& region, std::siz
   return plan;
 }
 
-CompactionPlan PlanMajorCompaction(const Region& region, std::size_t store) {
+CompactionPlan PlanMajorCompaction(const Services& services, const Region& region,
+                                   std::size_t store) {
   const std::shared_ptr<const Stores> stores = region.stores();
   const Files files = (*stores)[store].files;
-  return {store, {0, files.size()}, false, BytesOf(files)};
+  return PlanMerge(services.manifest, files, store, {0, files.size()});
 }
 
 }  // namespace hblite::region

@@ -19,17 +19,22 @@ struct CompactionPlan {
   bool only_drops = false;
   std::uint64_t bytes = 0;  // That it may have to write.
 
+  // With the other shares of its files, all of which must be rewritten before any space is freed.
+  std::uint64_t bytes_to_free = 0;
+
   // With nothing to do: when time alone would change that.
   std::int64_t due_at = kLatestTimestamp;
 
   explicit operator bool() const { return files.count > 0; }
 };
 
-// Leaves alone the files that are `claimed`, and writes no more than `max_bytes`.
+// Leaves alone the files that are `claimed`, writes no more than `max_bytes`, and keeps within the
+// `room` on the disk.
 CompactionPlan PlanCompaction(Services& services, const Region& region, std::size_t store,
-                              Claim claimed, std::uint64_t max_bytes);
+                              Claim claimed, std::uint64_t max_bytes, std::uint64_t room);
 
 // All of a store's files.
-CompactionPlan PlanMajorCompaction(const Region& region, std::size_t store);
+CompactionPlan PlanMajorCompaction(const Services& services, const Region& region,
+                                   std::size_t store);
 
 }  // namespace hblite::region

@@ -28,6 +28,14 @@ bool IsAnyBlocked(const Region& region) {
 
 bool IsShared(const storage::FilePart& part) { return !part.share.is_whole(); }
 
+storage::VisibilityRules RulesFor(const Region& region, std::size_t store, bool major,
+                                  std::int64_t now) {
+  return {.family = &region.schema().descriptor.families[store],
+          .purpose = major ? storage::Purpose::kMajorRewrite : storage::Purpose::kMinorRewrite,
+          .now = now,
+          .keep_markers_ms = region.schema().families[store].keep_markers_ms};
+}
+
 }  // namespace
 
 Compactor::Compactor(Services& services, Catalog& catalog, Splitter split)
@@ -42,7 +50,8 @@ bool Compactor::MayCompact(const Region& region) const {
 }
 
 std::uint64_t Compactor::room() const {
-  const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom(), 0);
+  const std::int64_t margin = services_.settings.disk_bytes / 128;  // A rewrite stops by blocks.
+  const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom() - margin, 0);
   return all - std::min<std::uint64_t>(all, reserved_bytes_);
 }
 
@@ -53,7 +62,7 @@ CompactionPlan Compactor::PlanAny(const Region& region, Claim claimed, std::uint
   CompactionPlan best;
   for (std::size_t i = 0; i < stores->size(); ++i) {
     if (best && (*stores)[i].files.size() <= (*stores)[best.store].files.size()) continue;
-    const CompactionPlan plan = PlanCompaction(services_, region, i, claimed, max_bytes);
+    const CompactionPlan plan = PlanCompaction(services_, region, i, claimed, max_bytes, room());
     if (plan) best = plan;
     alarm_.RingBy(plan.due_at);
   }
@@ -63,22 +72,28 @@ CompactionPlan Compactor::PlanAny(const Region& region, Claim claimed, std::uint
 void Compactor::Request(const std::shared_ptr<Region>& region) {
   if (services_.settings.manual_maintenance || region->retired) return;
   if (services_.IsOn(Switch::kSplit) && IsOversized(*region)) Enqueue(kLong, region);
-  if (PlanAny(*region, {}, room())) Enqueue(kShort, region);
+  if (PlanAny(*region, {})) Enqueue(kShort, region);
 }
 
 void Compactor::RequestAll() {
-  for (const std::shared_ptr<Region>& region : catalog_.regions()) Request(region);
+  for (const std::shared_ptr<Region>& region : catalog_.regions()) {
+    if (region->later_requests == 0) Request(region);
+  }
 }
 
 void Compactor::RequestLater(const std::shared_ptr<Region>& region) {
   if (services_.settings.manual_maintenance) return;
   region->under_load = false;
   if (IsAnyBlocked(*region) || IsOversized(*region)) return Request(region);
-  if (!PlanAny(*region, {}, room())) return;
-  services_.tasks.Schedule("compaction", std::chrono::seconds(10),
-                           [this, weak = std::weak_ptr(region)] {
-                             if (const std::shared_ptr<Region> alive = weak.lock()) Request(alive);
-                           });
+  if (!PlanAny(*region, {})) return;
+  ++region->later_requests;
+  const auto request = [this, weak = std::weak_ptr(region)] {
+    const std::shared_ptr<Region> alive = weak.lock();
+    if (!alive) return;
+    --alive->later_requests;
+    Request(alive);
+  };
+  services_.tasks.Schedule("compaction", std::chrono::seconds(10), request);
 }
 
 void Compactor::Enqueue(Lane lane, const std::shared_ptr<Region>& region) {
@@ -107,7 +122,7 @@ void Compactor::RunNext(Lane lane) {
     ScheduleNext(lane);
   });
   if (!region || (lane == kLong && IsOversized(*region) && split_(region))) return;
-  const auto choose = [&] { return PlanAny(*region, {}, room()); };
+  const auto choose = [&] { return PlanAny(*region, {}); };
   if (lane == kShort ? RunShort(region) : RunLong(*region, choose)) Request(region);
 }
 
@@ -115,10 +130,10 @@ void Compactor::RunNext(Lane lane) {
 bool Compactor::RunShort(const std::shared_ptr<Region>& region) {
   const std::uint64_t longest = 4 * std::uint64_t{region->schema().flush_bytes};
   const std::lock_guard lock(region->short_compaction_mutex);
-  CompactionPlan plan = PlanAny(*region, region->long_claim, room());
+  CompactionPlan plan = PlanAny(*region, region->long_claim);
   if (plan.bytes > longest) {
     Enqueue(kLong, region);
-    plan = PlanAny(*region, region->long_claim, std::min(longest, room()));
+    plan = PlanAny(*region, region->long_claim, longest);
   }
   return plan && Run(*region, plan);
 }
@@ -149,26 +164,36 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
   const int major = plan.files.count == input.files.size() ? 1 : 0;
   input.files = {input.files.begin() + first, input.files.begin() + end};
 
+  // A plan that does not fit is worth a try, as deletes may have left little. It gets its part of
+  // the room, so that the other shares of its files have theirs.
+  std::uint64_t max_bytes = room();
+  if (plan.bytes_to_free > max_bytes) {
+    max_bytes = static_cast<std::uint64_t>(static_cast<double>(max_bytes) /
+                                           static_cast<double>(plan.bytes_to_free) *
+                                           static_cast<double>(plan.bytes));
+  }
+  const std::uint64_t reserved = std::min(plan.bytes, max_bytes);
   ++region.compactions;
   region.major_compactions += major;
-  reserved_bytes_ += plan.bytes;
+  reserved_bytes_ += reserved;
   const OnExit done([&] {
-    reserved_bytes_ -= plan.bytes;
+    reserved_bytes_ -= reserved;
     region.major_compactions -= major;
     --region.compactions;
   });
   std::shared_ptr<storage::StoreFile> output;
   if (!plan.only_drops) {
-    const storage::VisibilityRules rules{
-        .family = &region.schema().descriptor.families[plan.store],
-        .purpose = major != 0 ? storage::Purpose::kMajorRewrite : storage::Purpose::kMinorRewrite,
-        .now = services_.clock.Now(),
-        .keep_markers_ms = region.schema().families[plan.store].keep_markers_ms};
+    const auto rules = RulesFor(region, plan.store, major != 0, services_.clock.Now());
     if (short_lock != nullptr) short_lock->unlock();
-    const auto written =
-        storage::Rewrite(input, rules, services_.files, services_.NewNumber(), &region.retired);
+    const auto written = storage::Rewrite(input, rules, services_.files, services_.NewNumber(),
+                                          &region.retired, max_bytes);
     if (short_lock != nullptr) short_lock->lock();
-    if (!written) return false;
+    if (!written && region.retired) return false;
+    if (!written) {
+      throw Error(ErrorCode::kSpaceLimiting,
+                  fmt::format("The disk budget has no room to rewrite {} bytes of table {}",
+                              plan.bytes, region.info().table));
+    }
     output = *written;
   }
   services_.Install(region, [&](Stores& changed) {
@@ -179,8 +204,7 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
   expired_files_ += plan.only_drops ? plan.files.count : 0;
   compactions_ += plan.only_drops ? 0 : 1;
   if (output) compaction_bytes_ += output->info().identity.bytes;
-  // The other daughter of a split may now be the last to hold a file.
-  if (std::ranges::any_of(input.files, IsShared)) alarm_.RingBy(0);
+  if (std::ranges::any_of(input.files, IsShared)) RequestAllSoon();
   return true;
 }
 
@@ -189,7 +213,8 @@ void Compactor::Unblock(Region& region) {
   const std::lock_guard lock(region.short_compaction_mutex);
   for (std::size_t i = 0; i < region.schema().families.size(); ++i) {
     if (!IsBlocked(region, i, region.long_claim)) continue;
-    const CompactionPlan plan = PlanCompaction(services_, region, i, region.long_claim, room());
+    const CompactionPlan plan =
+        PlanCompaction(services_, region, i, region.long_claim, kAnySize, room());
     if (plan) Run(region, plan);
   }
 }
@@ -209,12 +234,8 @@ bool Compactor::Compact(const std::shared_ptr<Region>& region, const StoreSet& c
     CompactionPlan plan;
     const auto choose = [&] {
       const bool all = major || std::ranges::any_of((*region->stores())[i].files, IsShared);
-      plan =
-          all ? PlanMajorCompaction(*region, i) : PlanCompaction(services_, *region, i, {}, room());
-      if (plan.bytes <= room()) return plan;
-      throw Error(ErrorCode::kSpaceLimiting,
-                  fmt::format("The disk budget has no room to rewrite {} bytes of table {}",
-                              plan.bytes, region->info().table));
+      return plan = all ? PlanMajorCompaction(services_, *region, i)
+                        : PlanCompaction(services_, *region, i, {}, kAnySize, room());
     };
     do {
       if (!RunLong(*region, choose) && (plan || region->retired)) return false;

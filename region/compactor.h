@@ -36,6 +36,9 @@ class Compactor {
   void Request(const std::shared_ptr<Region>& region);
   void RequestAll();
 
+  // For when files have lost one of their users, which may leave them partly dead.
+  void RequestAllSoon() { alarm_.RingBy(0); }
+
   // After a flush that a user asked for. HBase leaves the files as they are until its next check,
   // ten seconds on, and tests count on that.
   void RequestLater(const std::shared_ptr<Region>& region);
@@ -44,7 +47,7 @@ class Compactor {
   void Unblock(Region& region);
 
   // One compaction of each chosen store. Returns false if the region was retired first. Throws
-  // kSpaceLimiting if the disk budget has no room for a major one.
+  // kSpaceLimiting if the disk budget has no room for what a major one keeps.
   bool Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major);
 
   // Drops the files that have wholly expired.
@@ -56,6 +59,8 @@ class Compactor {
   void AddTo(Metrics& metrics) const;
 
  private:
+  static constexpr std::uint64_t kAnySize = ~std::uint64_t{0};
+
   enum Lane : std::uint8_t { kShort, kLong };
   struct Queue {
     std::deque<std::weak_ptr<Region>> regions;
@@ -64,7 +69,7 @@ class Compactor {
 
   [[nodiscard]] bool MayCompact(const Region& region) const;
   [[nodiscard]] std::uint64_t room() const;
-  CompactionPlan PlanAny(const Region& region, Claim claimed, std::uint64_t max_bytes);
+  CompactionPlan PlanAny(const Region& region, Claim claimed, std::uint64_t max_bytes = kAnySize);
   void Enqueue(Lane lane, const std::shared_ptr<Region>& region);
   void ScheduleNext(Lane lane);
   void RunNext(Lane lane);

@@ -14,8 +14,9 @@ Database::Database(const std::string& folder, Options options)
                 [this](const auto& region) { return schema_editor.SplitInTheMiddle(region); }),
       flusher(services, log_keeper, compactor),
       schema_editor(services, catalog, flusher, compactor),
-      snapshots(services, catalog, flusher, schema_editor, std::move(recovered_.snapshots)),
-      disk_budget(services, catalog, flusher, compactor) {
+      snapshots(services, catalog, flusher, compactor, schema_editor,
+                std::move(recovered_.snapshots)),
+      disk_budget(services, catalog, flusher, compactor, schema_editor) {
   // The last close may have cut compactions short, and recovery may have added files.
   compactor.RequestAll();
 }

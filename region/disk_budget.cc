@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <vector>
 
+#include "region/split.h"
 #include "storage/expiry.h"
 
 namespace hblite::region {
@@ -34,10 +36,73 @@ std::uint64_t GainFrom(const storage::Store& store, const Manifest& manifest) {
   return 1 + bytes - largest + bytes / cells * markers;
 }
 
+// The most promising first.
+std::vector<Candidate> CandidatesIn(const Catalog& catalog, Services& services) {
+  std::vector<Candidate> candidates;
+  for (const auto& region : catalog.regions()) {
+    const std::shared_ptr<const Stores> stores = region->stores();
+    for (std::size_t i = 0; i < stores->size() && !region->retired; ++i) {
+      const storage::Store& store = (*stores)[i];
+      const FamilyDescriptor& family = region->schema().descriptor.families[i];
+      const bool shrinkable = storage::ShrinkableAt(store.files, family) <= services.clock.Now() ||
+                              (store.files.size() == 1 && !store.files[0].share.is_whole());
+      const std::uint64_t gain = shrinkable ? GainFrom(store, services.manifest) : 0;
+      if (gain > 0) candidates.push_back({gain, region, i});
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::gain);
+  return candidates;
+}
+
+bool IsDelete(const Mutation* mutation) { return mutation->kind() == Mutation::Kind::kDelete; }
+
 }  // namespace
 
-DiskBudget::DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor)
-    : services_(services), catalog_(catalog), flusher_(flusher), compactor_(compactor) {}
+std::size_t BytesOf(const Mutation& mutation) {
+  std::size_t bytes = sizeof(Cell) + mutation.row().size();
+  for (const Cell& cell : mutation.cells()) bytes += cell.serialized_bytes();
+  return bytes;
+}
+
+// A write lies in the log, in a file and in that file's rewrite.
+void DiskBudget::Ticket::Count(const Mutation& mutation) {
+  const auto bytes = static_cast<std::int64_t>(3 * BytesOf(mutation));
+  all_bytes_ += bytes;
+  delete_bytes_ += IsDelete(&mutation) ? bytes : 0;
+}
+
+void DiskBudget::Ticket::Reserve() {
+  if (all_bytes_ > delete_bytes_ && budget_.Reserve(all_bytes_, /*for_deletes=*/false)) {
+    reserved_bytes_ = all_bytes_;
+  } else if (delete_bytes_ > 0 && budget_.Reserve(delete_bytes_, /*for_deletes=*/true)) {
+    reserved_bytes_ = delete_bytes_;
+  }
+  if (reserved_bytes_ > 0 && delete_bytes_ > 0) budget_.has_deleted_ = true;
+}
+
+DiskBudget::Ticket::~Ticket() {
+  if (reserved_bytes_ == 0) return;
+  if ((budget_.reserved_bytes_ -= reserved_bytes_) == 0) budget_.reserved_bytes_.notify_all();
+}
+
+void DiskBudget::Ticket::Check(std::span<const Mutation* const> mutations) const {
+  if (reserved_bytes_ == all_bytes_) return;
+  if (reserved_bytes_ > 0 && std::ranges::all_of(mutations, IsDelete)) return;
+  const Services& services = budget_.services_;
+  throw Error(ErrorCode::kSpaceLimiting,
+              fmt::format("The disk budget of {} bytes has no room for a write of {}: the store "
+                          "holds {}, and keeps the rest free to flush and compact. Delete rows, "
+                          "tables or snapshots, or raise the budget",
+                          services.settings.disk_bytes, all_bytes_ / 3, services.DiskBytes()));
+}
+
+DiskBudget::DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
+                       SchemaEditor& editor)
+    : services_(services),
+      catalog_(catalog),
+      flusher_(flusher),
+      compactor_(compactor),
+      editor_(editor) {}
 
 // The memstores count here as well as in the room, since the largest store may grow by them.
 std::int64_t DiskBudget::spare_bytes() const {
@@ -47,62 +112,63 @@ std::int64_t DiskBudget::spare_bytes() const {
   return services_.DiskRoom() - static_cast<std::int64_t>(to_rewrite);
 }
 
-void DiskBudget::Admit(std::uint64_t bytes, bool only_deletes) {
-  const std::int64_t budget = services_.settings.disk_bytes;
-  // In the log, in a file and in that file's rewrite. The rest covers writers who pass together.
-  const std::int64_t needed =
-      3 * static_cast<std::int64_t>(bytes) + budget / (only_deletes ? 64 : 16);
-  if (only_deletes) retry_at_ = 0;
-  if (spare_bytes() >= needed && retry_at_ == 0) return;
-
-  // Asking for more than is needed keeps a nearly full store from compacting at every write.
-  const std::int64_t wanted = needed + budget / 64;
+bool DiskBudget::Reserve(std::int64_t bytes, bool for_deletes) {
+  const std::int64_t step = services_.settings.disk_bytes / 64;
+  const std::int64_t needed = bytes + (for_deletes ? step : 4 * step);
   const std::lock_guard lock(mutex_);
-  if (spare_bytes() < wanted && !services_.settings.manual_maintenance &&
-      services_.clock.Now() >= retry_at_) {
-    const std::int64_t start = services_.clock.Now();
-    Reclaim(wanted);
-    const std::int64_t end = services_.clock.Now();
-    retry_at_ = end + std::max<std::int64_t>(1000, 10 * (end - start));
-  }
-  if (spare_bytes() >= (only_deletes ? needed : wanted)) {
-    retry_at_ = 0;
-    return;
-  }
-  throw Error(
-      ErrorCode::kSpaceLimiting,
-      fmt::format("The disk budget of {} bytes has no room for a write of {}: the store holds "
-                  "{}, and keeps the rest free to flush and compact. Delete rows, tables or "
-                  "snapshots, or raise the budget",
-                  budget, bytes, services_.DiskBytes()));
-}
-
-void DiskBudget::Reclaim(std::int64_t wanted_bytes) {
-  flusher_.FlushAll();
-  const std::vector<std::shared_ptr<Region>> regions = catalog_.regions();
-  for (const auto& region : regions) compactor_.DropExpired(*region);
-
-  std::vector<Candidate> candidates;
-  for (const auto& region : regions) {
-    const std::shared_ptr<const Stores> stores = region->stores();
-    for (std::size_t i = 0; i < stores->size(); ++i) {
-      const storage::Store& store = (*stores)[i];
-      const FamilyDescriptor& family = region->schema().descriptor.families[i];
-      const bool shrinkable = storage::ShrinkableAt(store.files, family) <= services_.clock.Now() ||
-                              (store.files.size() == 1 && !store.files[0].share.is_whole());
-      const std::uint64_t gain = shrinkable ? GainFrom(store, services_.manifest) : 0;
-      if (gain > 0) candidates.push_back({gain, region, i});
+  const std::int64_t by_others = reserved_bytes_;  // First, or their writes could go uncounted.
+  if (spare_bytes() - by_others < needed || (failure_ && !for_deletes)) {
+    for (std::int64_t held = 0; (held = reserved_bytes_) != 0;) reserved_bytes_.wait(held);
+    // A run of deletes waits for the put after it, or each would be flushed by itself.
+    const bool pressed = !for_deletes || services_.DiskRoom() < needed + step;
+    if (pressed && has_deleted_.exchange(false)) failure_.reset();
+    // Asking for more than is needed keeps a nearly full store from compacting at every write.
+    if (spare_bytes() < needed + step) ReclaimUnlessInVain(needed + step);
+    if (spare_bytes() >= needed + step) {
+      failure_.reset();
+    } else if (!for_deletes || services_.DiskRoom() < needed) {
+      return false;
     }
   }
-  std::ranges::sort(candidates, std::greater(), &Candidate::gain);
-  for (const Candidate& candidate : candidates) {
-    if (spare_bytes() >= wanted_bytes) return;
+  reserved_bytes_ += bytes;
+  return true;
+}
+
+// After a failure, only deletes or the passing of time can have made room.
+void DiskBudget::ReclaimUnlessInVain(std::int64_t wanted_bytes) {
+  using std::chrono::milliseconds;
+  Clock& clock = *services_.options.clock;
+  const std::chrono::nanoseconds start = clock.Monotonic();
+  const bool too_soon =
+      failure_ && start < failure_->monotonic + failure_->pause &&
+      milliseconds(std::abs(services_.clock.Now() - failure_->time)) < failure_->pause;
+  if (services_.settings.manual_maintenance || too_soon) return;
+  while (!Reclaim(wanted_bytes)) {
+  }
+  const std::chrono::nanoseconds end = clock.Monotonic();
+  failure_ = {services_.clock.Now(), end, 10 * (end - start) + std::chrono::seconds(1)};
+}
+
+// Returns false if regions changed under it, so that it has yet to see their heirs.
+bool DiskBudget::Reclaim(std::int64_t wanted_bytes) {
+  const std::uint64_t version = catalog_.version();
+  flusher_.FlushAll();
+  for (const auto& region : catalog_.regions()) {
+    compactor_.DropExpired(*region);
+    if (IsOversized(*region)) editor_.SplitInTheMiddle(region);
+  }
+  if (catalog_.version() != version) return false;
+  for (const Candidate& candidate : CandidatesIn(catalog_, services_)) {
+    if (spare_bytes() >= wanted_bytes) return true;
     try {
       compactor_.Compact(candidate.region, {candidate.store}, /*major=*/true);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kSpaceLimiting) throw;  // A smaller store may yet fit.
+      if (error.code() == ErrorCode::kSpaceLimiting) continue;  // Another store may yet fit.
+      services_.options.warn(std::string("A compaction to make room failed: ") + error.what());
     }
   }
+  const auto wait_for_split = editor_.TakeTurn();
+  return catalog_.version() == version;
 }
 
 }  // namespace hblite::region

@@ -1,40 +1,80 @@
 // region/disk_budget.h: keeps the folder within Options::disk_budget_bytes.
 //
 // An LSM store has to write before it can free anything. So a write is let in only if room remains
-// to flush the memstores and then rewrite the largest store. Deletes may go a little further, or a
-// full store could never be emptied. A writer who finds no room tries to make some: it flushes,
-// which frees the log, and then compacts. It is refused only if that is not enough.
+// to flush the memstores and then rewrite the largest store. Deletes may go further, or a full
+// store could never be emptied. A writer who finds no room tries to make some: it flushes, which
+// frees the log, and then splits and compacts. It is refused only if that is not enough.
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <optional>
+#include <span>
 
-#include "region/catalog.h"
-#include "region/compactor.h"
-#include "region/flusher.h"
+#include "region/schema_editor.h"
 
 namespace hblite::region {
 
 // Thread-safe.
 class DiskBudget {
  public:
-  DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor);
+  class Ticket;
 
-  // Before a write, under no region's lock. Throws kSpaceLimiting.
-  void Admit(std::uint64_t bytes, bool only_deletes);
+  DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
+             SchemaEditor& editor);
 
  private:
+  struct Failure {
+    std::int64_t time;  // A test may move this clock and not the other.
+    std::chrono::nanoseconds monotonic;
+    std::chrono::nanoseconds pause;
+  };
+
   [[nodiscard]] std::int64_t spare_bytes() const;
-  void Reclaim(std::int64_t wanted_bytes);
+  bool Reserve(std::int64_t bytes, bool for_deletes);
+  void ReclaimUnlessInVain(std::int64_t wanted_bytes);
+  bool Reclaim(std::int64_t wanted_bytes);
 
   Services& services_;
   Catalog& catalog_;
   Flusher& flusher_;
   Compactor& compactor_;
-  std::mutex mutex_;  // One writer makes room for all.
-  // After a failure to make room, there is none to gain before this time or another delete.
-  std::atomic<std::int64_t> retry_at_ = 0;
+  SchemaEditor& editor_;
+  std::atomic<std::int64_t> reserved_bytes_ = 0;  // By the tickets now held.
+  std::mutex mutex_;                              // Its holder makes room for all.
+  std::optional<Failure> failure_;                // Of the last try to make room.
+  std::atomic<bool> has_deleted_ = false;         // Since that try.
 };
+
+// Room for the writes of one call. Take it before holding the table, which making room may split.
+class DiskBudget::Ticket {
+ public:
+  // `for_each` gives each mutation to the function that it is passed.
+  Ticket(DiskBudget& budget, const auto& for_each) : budget_(budget) {
+    if (budget.services_.settings.disk_bytes == 0) return;
+    for_each([this](const Mutation& mutation) { Count(mutation); });
+    Reserve();
+  }
+  Ticket(const Ticket&) = delete;
+  Ticket& operator=(const Ticket&) = delete;
+  ~Ticket();
+
+  // Throws kSpaceLimiting if there was no room for these.
+  void Check(std::span<const Mutation* const> mutations) const;
+
+ private:
+  void Count(const Mutation& mutation);
+  void Reserve();
+
+  DiskBudget& budget_;
+  std::int64_t all_bytes_ = 0;
+  std::int64_t delete_bytes_ = 0;
+  std::int64_t reserved_bytes_ = 0;
+};
+
+// About what the log, a memstore or a file needs for it.
+std::size_t BytesOf(const Mutation& mutation);
 
 }  // namespace hblite::region

@@ -72,16 +72,27 @@ void Flusher::BeforeWrite(const std::shared_ptr<Region>& region) {
   const std::lock_guard lock(mutex_);
   dirty_[region->info().id] = {region, services_.log->last_sequence() + 1};
   region->is_dirty = true;
+  StartAging();
+}
+
+// Needs `mutex_`. So that unlogged writes reach the disk, and the log is freed, in a quiet store.
+void Flusher::StartAging() {
   const Settings& settings = services_.settings;
   if (settings.manual_maintenance || settings.flush_interval.count() == 0) return;
-  if (std::exchange(aging_, true)) return;
-  // So that unlogged writes reach the disk, and the log is freed, in a store that has gone quiet.
+  if (dirty_.empty() || std::exchange(aging_, true)) return;
   services_.tasks.Schedule("periodic flush", settings.flush_interval, [this] {
-    std::unique_lock lock(mutex_);
-    aging_ = false;
-    lock.unlock();
+    const OnExit for_those_written_meanwhile([&] {
+      const std::lock_guard lock(mutex_);
+      aging_ = false;
+      StartAging();
+    });
     FlushAll();
   });
+}
+
+void Flusher::FlushOnRequest(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
+  FlushRegion(region, chosen);
+  compactor_.RequestLater(region);
 }
 
 void Flusher::FlushAll() {
@@ -185,7 +196,11 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& vict
     flush_ended_.notify_all();
   });
   victim.region->under_load = true;
-  compactor_.Unblock(*victim.region);
+  try {
+    compactor_.Unblock(*victim.region);
+  } catch (const Error& error) {  // One bad file must not stop the writers of every table.
+    services_.options.warn(std::string("A compaction before a flush failed: ") + error.what());
+  }
   freed = FlushRegion(victim.region, victim.stores);
   compactor_.Request(victim.region);
 }

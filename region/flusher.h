@@ -37,6 +37,9 @@ class Flusher {
   // Returns the memory that it freed.
   std::size_t FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen = {});
 
+  // The same for a user's call, after which compaction looks at the region.
+  void FlushOnRequest(const std::shared_ptr<Region>& region, const StoreSet& chosen = {});
+
   // Also starts a new segment, which leaves the log empty unless writers go on.
   void FlushAll();
 
@@ -58,6 +61,7 @@ class Flusher {
 
   void ScheduleOnce(std::atomic<bool>& scheduled, const char* name, void (Flusher::*job)());
   void ScheduleFlush();
+  void StartAging();
   void Pace(std::size_t bytes);
   void RollLog();
   void FlushWhileNeeded();

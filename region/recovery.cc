@@ -22,6 +22,38 @@ std::set<std::string> NamesListedIn(const ManifestState& state) {
   return names;
 }
 
+// An earlier hblite stored some attributes unread. A bad one must not keep the store shut, so it
+// has no effect until the table is altered.
+TableSchema SchemaOf(const TableRecord& table, const Services& services) {
+  try {
+    return {table, services.settings};
+  } catch (const Error& error) {
+    services.options.warn(fmt::format("Table {} has an attribute that is ignored: {}",
+                                      table.descriptor.name, error.what()));
+  }
+  TableRecord usable = table;
+  std::vector<Attributes*> sets = {&usable.descriptor.attributes};
+  for (FamilyDescriptor& family : usable.descriptor.families) {
+    sets.insert(sets.end(), {&family.attributes, &family.configuration});
+  }
+  std::vector<Attributes> given;
+  given.reserve(sets.size());
+  for (Attributes* set : sets) given.push_back(std::exchange(*set, {}));
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    for (const auto& attribute : given[i]) {
+      sets[i]->insert(attribute);
+      try {
+        const TableSchema trial(usable, services.settings);
+      } catch (const Error&) {
+        sets[i]->erase(attribute.first);
+      }
+    }
+  }
+  TableSchema schema(usable, services.settings);
+  schema.descriptor = table.descriptor;
+  return schema;
+}
+
 class Recovery {
  public:
   explicit Recovery(Services& services)
@@ -65,7 +97,7 @@ class Recovery {
 
   std::shared_ptr<OpenTable> OpenOne(const TableRecord& table,
                                      std::vector<const RegionRecord*>& records) {
-    const auto schema = std::make_shared<const TableSchema>(table, services_.settings);
+    const auto schema = std::make_shared<const TableSchema>(SchemaOf(table, services_));
     if (records.empty()) ThrowMalformed();
     std::ranges::sort(records, {}, &RegionRecord::start_key);
     std::vector<std::shared_ptr<Region>> regions;

@@ -93,6 +93,7 @@ class Region {
   Claim long_claim;                      // Guarded by `short_compaction_mutex`.
   std::array<bool, 2> queued{};          // In each lane. Guarded by the compactor.
   std::atomic<bool> under_load = false;  // Writers, not a request, last set off work on it.
+  std::atomic<int> later_requests = 0;
   std::atomic<int> compactions = 0;
   std::atomic<int> major_compactions = 0;
 

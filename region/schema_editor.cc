@@ -246,7 +246,7 @@ void SchemaEditor::Split(std::string_view name, std::optional<std::uint64_t> reg
   const std::shared_ptr<Region> parent =
       old->regions[region_id ? old->IndexOfId(*region_id) : old->IndexOf(key)];
   if (key.empty()) {
-    flusher_.FlushRegion(parent);
+    flusher_.FlushOnRequest(parent);
     key = SplitKeyOf(*parent);
   } else {
     CheckRow(key);
@@ -366,6 +366,7 @@ void SchemaEditor::Replace(const std::shared_ptr<OpenTable>& old,
   }
   Record(std::move(edit));
   catalog_.Replace(old, next);
+  if (old && (!next || next->schema->id != old->schema->id)) compactor_.RequestAllSoon();
   if (!next) return;
   for (const auto& region : next->regions) compactor_.Request(region);
 }

@@ -30,11 +30,12 @@ std::shared_ptr<const OpenTable> FilesOf(const OpenTable& table) {
 
 }  // namespace
 
-Snapshots::Snapshots(Services& services, Catalog& catalog, Flusher& flusher, SchemaEditor& editor,
-                     std::vector<TableSnapshot> recovered)
+Snapshots::Snapshots(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
+                     SchemaEditor& editor, std::vector<TableSnapshot> recovered)
     : services_(services),
       catalog_(catalog),
       flusher_(flusher),
+      compactor_(compactor),
       editor_(editor),
       alarm_(services, "deletion of expired snapshots", [this] {
         if (!catalog_.closed()) DeleteExpired();
@@ -74,7 +75,7 @@ void Snapshots::Take(SnapshotDescription description) {
 
   const auto flush = [&] {
     if (description.skip_flush) return;
-    for (const auto& region : table->regions) flusher_.FlushRegion(region);
+    for (const auto& region : table->regions) flusher_.FlushOnRequest(region);
   };
   flush();  // Most of the work, done before writers have to wait.
   const TableFreeze freeze(table, {});
@@ -132,6 +133,7 @@ std::int64_t Snapshots::DeletedAt(const SnapshotDescription& snapshot) const {
 
 void Snapshots::Drop(const std::string& name) {
   editor_.Record({.dropped_snapshots = {name}});
+  compactor_.RequestAllSoon();
   std::unique_lock lock(mutex_);
   const auto dropped = snapshots_.extract(name);  // Its files go after the lock does.
   lock.unlock();

@@ -18,8 +18,8 @@ namespace hblite::region {
 // Thread-safe: changes take turns with those of the schema. Admin documents each call.
 class Snapshots {
  public:
-  Snapshots(Services& services, Catalog& catalog, Flusher& flusher, SchemaEditor& editor,
-            std::vector<TableSnapshot> recovered);
+  Snapshots(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
+            SchemaEditor& editor, std::vector<TableSnapshot> recovered);
 
   void Take(SnapshotDescription description);
   void Clone(std::string_view name, std::string_view table);
@@ -45,6 +45,7 @@ class Snapshots {
   Services& services_;
   Catalog& catalog_;
   Flusher& flusher_;
+  Compactor& compactor_;
   SchemaEditor& editor_;
   Alarm alarm_;
   mutable std::mutex mutex_;  // So that a look-up need not wait for a change.

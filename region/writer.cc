@@ -7,9 +7,6 @@
 
 namespace hblite::region {
 
-Writer::Writer(Database& database, std::string_view table)
-    : database_(database), held_(database.catalog.Hold(table)) {}
-
 Writer::~Writer() {
   try {
     if (!waiting_.empty()) Finish();
@@ -26,15 +23,12 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
   Durability durability = Durability::kSkipWal;
   std::size_t cells = 0;
   std::size_t bytes = 0;
-  bool only_deletes = true;
   for (const Mutation* mutation : mutations) {
     durability = std::max(durability, region->schema().Resolve(mutation->durability));
     cells += mutation->cells().size();
-    bytes += mutation->row().size();
-    for (const Cell& cell : mutation->cells()) bytes += cell.serialized_bytes();
-    only_deletes &= mutation->kind() == Mutation::Kind::kDelete;
+    bytes += BytesOf(*mutation);
   }
-  if (database_.services.settings.disk_bytes > 0) database_.disk_budget.Admit(bytes, only_deletes);
+  ticket_.Check(mutations);
   database_.flusher.MakeRoom(bytes);
 
   for (bool has_waited = false;; has_waited = true) {

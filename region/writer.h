@@ -27,7 +27,11 @@ void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const
 
 class Writer {
  public:
-  Writer(Database& database, std::string_view table);
+  // `for_each` goes through all the mutations that may be applied, as for a DiskBudget::Ticket.
+  Writer(Database& database, std::string_view table, const auto& for_each)
+      : database_(database),
+        ticket_(database.disk_budget, for_each),
+        held_(database.catalog.Hold(table)) {}
 
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
@@ -56,6 +60,7 @@ class Writer {
   };
 
   Database& database_;
+  const DiskBudget::Ticket ticket_;
   const HeldTable held_;
   std::vector<Waiting> waiting_;
 };

@@ -310,6 +310,28 @@ TEST_F(Threads, ShortCompactionsGoOnBesideALongOne) {
   }
 }
 
+TEST_F(Threads, WritersTogetherFillMostOfADiskBudgetAndNoMore) {
+  static constexpr std::size_t kBudget = 16 << 20;
+  for (const std::size_t value_bytes : {2000, 500'000}) {
+    const auto disk = std::make_shared<SimulatedDisk>();
+    const Connection db =
+        Connection::Open("/full", {.disk_budget_bytes = kBudget, .file_system = disk});
+    db.admin().CreateTable(Schema());
+    disk->SetHook([raw = disk.get()](Call /*call*/, const std::string& /*path*/) {
+      EXPECT_LE(raw->bytes(), kBudget);
+      return true;
+    });
+    Race([&](int thread) {
+      Random random(thread);
+      const auto put = [&] {
+        db.table("t").Put(Put(random.Noise(8)).Add("f", "q", random.Noise(value_bytes)));
+      };
+      while (CodeOf(put) != ErrorCode::kSpaceLimiting) ASSERT_LE(disk->bytes(), kBudget);
+      EXPECT_GT(disk->bytes(), kBudget / 10 * 6) << value_bytes;
+    });
+  }
+}
+
 TEST_F(Threads, WritersAreSlowedBeforeTheMemstoresAreFull) {
   constexpr std::size_t kBudget = 4 << 20;
   const Connection db =

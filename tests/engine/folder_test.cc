@@ -187,6 +187,17 @@ TEST_F(Folder, AStoreOfFormat1OpensWhole) {
   }
 }
 
+TEST_F(Folder, AnAttributeThatFormat1StoredUnreadDoesNotKeepTheStoreShut) {
+  std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-1-bad-attribute", folder_.path());
+  std::string warnings;
+  const Connection db =
+      Connection::Open(folder_.path(), {.warn = [&](auto text) { warnings += text; }});
+  EXPECT_THAT(warnings, HasSubstr("hbase.hregion.majorcompaction"));
+  EXPECT_EQ(db.table("odd").Get(Get("r")).Value("f", "q"), "v");
+  EXPECT_EQ(db.admin().DescribeTable("odd").attributes.at("hbase.hregion.majorcompaction"),
+            "weekly");
+}
+
 TEST_F(Folder, AForkedChildDoesNotKeepAClosedStoreLocked) {
   Connection db = Open();
   Child child([&](Child::Counters& started) {

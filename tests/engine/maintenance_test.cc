@@ -242,6 +242,42 @@ TEST_F(Store, APeriodicMajorCompactionRunsOnceAndThenTheIdleStoreDoesNothing) {
   disk_->SetHook(nullptr);
 }
 
+TEST_F(Store, TheFilesThatSnapshotsFlushExpireToo) {
+  ReopenAutomatic();
+  admin().ModifyTable({.name = "t", .families = {{.name = "f", .ttl_seconds = 2}}});
+  Write(0, 100'000);
+  admin().Snapshot({.name = "s", .table = "t", .ttl_seconds = 1});
+  Pass(2h);
+  EXPECT_LT(DiskBytes(), 10'000U);
+}
+
+TEST_F(Store, AWriteDuringThePeriodicFlushIsFlushedByTheNext) {
+  ReopenAutomatic();
+  Write(0);
+  disk_->SetHook([&, once = true](SimulatedDisk::Call call, const std::string& path) mutable {
+    const bool flushing = call == SimulatedDisk::Call::kCreate && path.ends_with(".sst");
+    if (flushing && std::exchange(once, false)) Write(1);
+    return true;
+  });
+  Pass(1h);
+  EXPECT_EQ(StoreOf("t").memstore_cells, 1U);
+  Pass(1h);
+  EXPECT_EQ(StoreOf("t").memstore_cells, 0U);
+}
+
+TEST_F(Store, ADamagedFileThatCannotBeCompactedStopsNoWriter) {
+  std::string warnings;
+  options_.warn = [&](std::string_view message) { warnings = message; };
+  options_.memory_budget_bytes = kMiB;
+  ReopenAutomatic({{"hbase.hstore.blockingStoreFiles", "3"}});
+  Write(0);
+  admin().Flush("t");
+  disk_->Overwrite("/store/" + StoreOf("t").file_names.at(0), "damaged");
+  for (int i = 1; i < 1500; ++i) Write(i);
+  EXPECT_THAT(warnings, HasSubstr(StoreOf("t").file_names.at(0)));
+  db_.reset();
+}
+
 TEST_F(Store, CompactionCanBeTurnedOffAndOnAgain) {
   ReopenAutomatic({{"hbase.hregion.majorcompaction", "0"}});
   EXPECT_TRUE(admin().SetSwitch(Switch::kCompaction, false));
@@ -310,7 +346,7 @@ class DiskBudget : public Store, public testing::WithParamInterface<bool> {
 
 TEST_P(DiskBudget, PutsAreRefusedWhileReadsDeletesAndCompactionsGoOn) {
   const int rows = Fill(0);
-  EXPECT_GT(rows * 1000U, kBudget * (GetParam() ? 75 : 40) / 100);
+  EXPECT_GT(rows * 1000U, kBudget * 75 / 100);
   EXPECT_EQ(CountRows(), rows);
   EXPECT_ERROR(table().Increment(Increment("n").Add("f", "n", 1)), kSpaceLimiting);
   admin().MajorCompact("t");
@@ -341,6 +377,35 @@ TEST_P(DiskBudget, ExpiryOrDeletingASnapshotMakesRoom) {
   EXPECT_LT(beside_snapshot, rows * 3 / 4);
   admin().DeleteSnapshot("s");
   EXPECT_GT(Fill(beside_snapshot), rows * 9 / 10);
+}
+
+TEST_P(DiskBudget, ABatchKeepsItsGetsAndDeletesWhenItsPutsAreRefused) {
+  const int rows = Fill(0);
+  const std::vector<Action> actions = {Put("new").Add("f", "q", std::string(kMiB, 'x')),
+                                       Delete("000000"), Get("007919")};
+  const std::vector<Outcome> outcomes = table().Batch(actions);
+  EXPECT_EQ(outcomes[0].error.value().code(), ErrorCode::kSpaceLimiting);
+  EXPECT_FALSE(outcomes[2].row.empty());
+  EXPECT_EQ(CountRows(), rows - 1);
+}
+
+TEST_P(DiskBudget, AStoreTooLargeToRewriteWithinItCanStillBeEmptied) {
+  options_.disk_budget_bytes = 0;
+  Reopen();
+  for (int i = 0; i < 6000; ++i) {
+    table().Put(Put(fmt::format("{:06}", i))
+                    .Add("f", "q", random_.Noise(1000))
+                    .WithDurability(Durability::kSkipWal));
+  }
+  options_.disk_budget_bytes = kBudget;
+  Reopen();
+  if (GetParam()) Pass(1min);
+  EXPECT_ERROR(Write(0), kSpaceLimiting);
+  for (int i = 0; i < 6000; ++i) {
+    if (i % 10 != 0) table().Delete(Delete(fmt::format("{:06}", i)));
+  }
+  EXPECT_EQ(CountRows(), 600);
+  EXPECT_GT(Fill(0), 5000);
 }
 
 TEST_P(DiskBudget, AWriteThatCouldNeverFitStopsNoOther) {
