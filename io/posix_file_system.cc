@@ -53,6 +53,15 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
     }
   }
 
+  // A failure is left for an append to meet.
+  std::uint64_t Prepare(std::uint64_t size) override {
+    const std::uint64_t start = Size();
+    if (size <= start) return 0;
+    const std::string zeros(size - start, '\0');
+    return std::max<ssize_t>(0,
+                             ::pwrite(fd_, zeros.data(), zeros.size(), static_cast<off_t>(start)));
+  }
+
   void Sync() override {
     Call("sync", path_, [&] { return ::fdatasync(fd_); });
   }

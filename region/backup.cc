@@ -36,25 +36,22 @@ Moment Capture(Database& database) {
   Services& services = database.services;
   const auto turn = database.schema_editor.TakeTurn();
   FlushUnlogged(database);
-  services.log->Write(services.log->last_sequence());
   const std::lock_guard hold(services.manifest_mutex);
-  services.log->ThrowIfFailed();
+  const wal::Position end = services.log->WriteAll();
   Moment moment{services.manifest.state(), {}, {}};
   std::vector<std::shared_ptr<Region>> regions = database.catalog.regions();
   for (const TableSnapshot& snapshot : database.snapshots.all()) {
     regions.insert(regions.end(), snapshot.table->regions.begin(), snapshot.table->regions.end());
   }
   for (const std::shared_ptr<Region>& region : regions) {
-    const std::shared_ptr<const Stores> stores = region->stores();
-    for (const storage::Store& store : *stores) {
-      for (const auto& part : store.files) moment.files[part.file->info().number] = part.file;
-    }
+    region->ForEachFile([&](const auto& file) { moment.files[file->info().number] = file; });
   }
-  // Newest first: if a segment has a record by now, the one before it is whole by then.
-  for (auto log = moment.manifest.logs.rbegin(); log != moment.manifest.logs.rend(); ++log) {
-    auto file = services.folder.file_system().Open(services.folder.PathOf(io::LogName(*log)));
-    const std::uint64_t bytes = file->Size();
-    moment.logs[*log] = {std::move(file), bytes};
+  for (const std::uint64_t log : moment.manifest.logs) {
+    auto file = services.folder.file_system().Open(services.folder.PathOf(io::LogName(log)));
+    const std::uint64_t bytes = log < end.file_number    ? file->Size()
+                                : log == end.file_number ? end.offset
+                                                         : 0;
+    moment.logs[log] = {std::move(file), bytes};
   }
   return moment;
 }

@@ -75,6 +75,10 @@ CompactionPlan PlanCompaction(Services& services, const Region& region, std::siz
   }
   if (expired.count > 0) return {.store = store, .files = expired, .only_drops = true};
 
+  // A disk budget has no room for the half-dead files of many splits.
+  if (services.settings.disk_bytes > 0 && HasShares(files)) {
+    if (const CompactionPlan plan = merge({0, files.size()})) return plan;
+  }
   storage::CompactionPolicy policy = family.compaction;
   policy.max_bytes = std::min({policy.max_bytes, max_bytes, room});
   if (region.under_load) {

@@ -2,7 +2,8 @@
 //
 //   1. drop files in which every cell has expired
 //   2. merge what the exploring policy selects (storage/compaction_policy.h)
-//   3. rewrite its share of a file whose other shares, left by a split, are gone
+//   3. rewrite its share of a file whose other shares, left by a split, are gone; or at once, under
+//      a disk budget
 //   4. merge all the files, if the oldest has outlasted the period of major compactions
 #pragma once
 

@@ -26,8 +26,6 @@ bool IsAnyBlocked(const Region& region) {
   return false;
 }
 
-bool IsShared(const storage::FilePart& part) { return !part.share.is_whole(); }
-
 storage::VisibilityRules RulesFor(const Region& region, std::size_t store, bool major,
                                   std::int64_t now) {
   return {.family = &region.schema().descriptor.families[store],
@@ -204,7 +202,7 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
   expired_files_ += plan.only_drops ? plan.files.count : 0;
   compactions_ += plan.only_drops ? 0 : 1;
   if (output) compaction_bytes_ += output->info().identity.bytes;
-  if (std::ranges::any_of(input.files, IsShared)) RequestAllSoon();
+  if (HasShares(input.files)) RequestAllSoon();
   return true;
 }
 
@@ -233,7 +231,7 @@ bool Compactor::Compact(const std::shared_ptr<Region>& region, const StoreSet& c
     if (!chosen.empty() && std::ranges::find(chosen, i) == chosen.end()) continue;
     CompactionPlan plan;
     const auto choose = [&] {
-      const bool all = major || std::ranges::any_of((*region->stores())[i].files, IsShared);
+      const bool all = major || HasShares((*region->stores())[i].files);
       return plan = all ? PlanMajorCompaction(services_, *region, i)
                         : PlanCompaction(services_, *region, i, {}, kAnySize, room());
     };

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
+#include <map>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "region/split.h"
@@ -13,44 +15,74 @@
 namespace hblite::region {
 namespace {
 
+using Regions = std::vector<std::shared_ptr<Region>>;
+
 struct Candidate {
   std::uint64_t gain;
   std::shared_ptr<Region> region;
   std::size_t store;
+  bool has_shares;
 };
 
-// A guess at what a major compaction frees. Files that a snapshot holds would stay, and their cells
-// then be stored twice.
-std::uint64_t GainFrom(const storage::Store& store, const Manifest& manifest) {
+// A guess at what a major compaction frees.
+std::uint64_t GainFrom(const storage::Store& store) {
   std::uint64_t cells = 1;
   std::uint64_t markers = 0;
   std::uint64_t largest = 0;
   for (const auto& [file, share] : store.files) {
     const storage::FileInfo& info = file->info();
-    if (manifest.ListedBytes(info.number) > info.identity.bytes / 4 * 5) return 0;
     cells += info.cells;
     markers += info.markers;
     largest = std::max(largest, share.bytes);
   }
   const std::uint64_t bytes = BytesOf(store.files);
-  return 1 + bytes - largest + bytes / cells * markers;
+  return bytes - largest + bytes / cells * markers;
 }
 
-// The most promising first.
-std::vector<Candidate> CandidatesIn(const Catalog& catalog, Services& services) {
+// Rewriting these would free nothing, and store their cells twice.
+std::set<const storage::StoreFile*> FilesOfSnapshotsAndClones(const Regions& regions,
+                                                              const Snapshots& snapshots) {
+  std::set<const storage::StoreFile*> kept;
+  std::map<const storage::StoreFile*, std::uint64_t> first_table;
+  for (const auto& region : regions) {
+    region->ForEachFile([&](const auto& file) {
+      const std::uint64_t table = region->schema().id;
+      if (first_table.emplace(file.get(), table).first->second != table) kept.insert(file.get());
+    });
+  }
+  for (const TableSnapshot& snapshot : snapshots.all()) {
+    for (const auto& region : snapshot.table->regions) {
+      region->ForEachFile([&](const auto& file) { kept.insert(file.get()); });
+    }
+  }
+  return kept;
+}
+
+// First those that a split left sharing files, in key order: the room kept is enough to rewrite the
+// daughters of one parent, not to start on several. Then the most promising.
+std::vector<Candidate> CandidatesIn(const Regions& regions, const Snapshots& snapshots,
+                                    std::int64_t now) {
+  const auto kept = FilesOfSnapshotsAndClones(regions, snapshots);
+  const auto is_kept = [&](const storage::FilePart& part) {
+    return kept.contains(part.file.get());
+  };
   std::vector<Candidate> candidates;
-  for (const auto& region : catalog.regions()) {
+  for (const auto& region : regions) {
     const std::shared_ptr<const Stores> stores = region->stores();
     for (std::size_t i = 0; i < stores->size() && !region->retired; ++i) {
       const storage::Store& store = (*stores)[i];
       const FamilyDescriptor& family = region->schema().descriptor.families[i];
-      const bool shrinkable = storage::ShrinkableAt(store.files, family) <= services.clock.Now() ||
-                              (store.files.size() == 1 && !store.files[0].share.is_whole());
-      const std::uint64_t gain = shrinkable ? GainFrom(store, services.manifest) : 0;
-      if (gain > 0) candidates.push_back({gain, region, i});
+      const bool shrinkable =
+          HasShares(store.files) || storage::ShrinkableAt(store.files, family) <= now;
+      if (!shrinkable || std::ranges::any_of(store.files, is_kept)) continue;
+      candidates.push_back({GainFrom(store), region, i, HasShares(store.files)});
     }
   }
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::gain);
+  std::ranges::sort(candidates, {}, [](const Candidate& one) {
+    const std::string_view start = one.region->info().start_key;
+    return std::tuple(!one.has_shares, one.has_shares ? 0 : ~one.gain, one.region->schema().id,
+                      one.store, start);
+  });
   return candidates;
 }
 
@@ -97,12 +129,13 @@ void DiskBudget::Ticket::Check(std::span<const Mutation* const> mutations) const
 }
 
 DiskBudget::DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
-                       SchemaEditor& editor)
+                       SchemaEditor& editor, const Snapshots& snapshots)
     : services_(services),
       catalog_(catalog),
       flusher_(flusher),
       compactor_(compactor),
-      editor_(editor) {}
+      editor_(editor),
+      snapshots_(snapshots) {}
 
 // The memstores count here as well as in the room, since the largest store may grow by them.
 std::int64_t DiskBudget::spare_bytes() const {
@@ -149,7 +182,8 @@ void DiskBudget::ReclaimUnlessInVain(std::int64_t wanted_bytes) {
   failure_ = {services_.clock.Now(), end, 10 * (end - start) + std::chrono::seconds(1)};
 }
 
-// Returns false if regions changed under it, so that it has yet to see their heirs.
+// Returns false if another round may gain more: regions have changed, or a store that had no room
+// to be rewritten may have some now.
 bool DiskBudget::Reclaim(std::int64_t wanted_bytes) {
   const std::uint64_t version = catalog_.version();
   flusher_.FlushAll();
@@ -158,17 +192,23 @@ bool DiskBudget::Reclaim(std::int64_t wanted_bytes) {
     if (IsOversized(*region)) editor_.SplitInTheMiddle(region);
   }
   if (catalog_.version() != version) return false;
-  for (const Candidate& candidate : CandidatesIn(catalog_, services_)) {
-    if (spare_bytes() >= wanted_bytes) return true;
+  bool rewrote_a_share = false;
+  bool passed_over = false;
+  for (const Candidate& candidate :
+       CandidatesIn(catalog_.regions(), snapshots_, services_.clock.Now())) {
+    if (!candidate.has_shares && spare_bytes() >= wanted_bytes) return true;
     try {
       compactor_.Compact(candidate.region, {candidate.store}, /*major=*/true);
+      rewrote_a_share |=
+          candidate.has_shares && !HasShares((*candidate.region->stores())[candidate.store].files);
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kSpaceLimiting) continue;  // Another store may yet fit.
+      passed_over |= error.code() == ErrorCode::kSpaceLimiting;
+      if (error.code() == ErrorCode::kSpaceLimiting) continue;
       services_.options.warn(std::string("A compaction to make room failed: ") + error.what());
     }
   }
   const auto wait_for_split = editor_.TakeTurn();
-  return catalog_.version() == version;
+  return catalog_.version() == version && !(passed_over && rewrote_a_share);
 }
 
 }  // namespace hblite::region

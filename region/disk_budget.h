@@ -13,7 +13,7 @@
 #include <optional>
 #include <span>
 
-#include "region/schema_editor.h"
+#include "region/snapshots.h"
 
 namespace hblite::region {
 
@@ -23,7 +23,7 @@ class DiskBudget {
   class Ticket;
 
   DiskBudget(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
-             SchemaEditor& editor);
+             SchemaEditor& editor, const Snapshots& snapshots);
 
  private:
   struct Failure {
@@ -42,6 +42,7 @@ class DiskBudget {
   Flusher& flusher_;
   Compactor& compactor_;
   SchemaEditor& editor_;
+  const Snapshots& snapshots_;
   std::atomic<std::int64_t> reserved_bytes_ = 0;  // By the tickets now held.
   std::mutex mutex_;                              // Its holder makes room for all.
   std::optional<Failure> failure_;                // Of the last try to make room.

@@ -26,8 +26,8 @@ struct ManifestState {
   std::uint32_t switches_off = 0;
   HighWater high_water;
 
-  // For each file, the sum of the shares that refer to it. Below the file's size, some of it is
-  // dead; above, a snapshot or a clone shares it.
+  // For each file, the sum of the shares that refer to it. Well below the file's size, some of
+  // it is dead.
   std::map<std::uint64_t, std::uint64_t> files;
 
   // For each store of a living table, the whole size of the files that it has a share in.

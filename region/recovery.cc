@@ -182,7 +182,8 @@ class Recovery {
   std::uint64_t Commit() {
     const std::uint64_t segment = services_.NewNumber();
     services_.log = std::make_unique<wal::WriteAheadLog>(
-        segment, services_.folder.CreateDurably(io::LogName(segment)), last_sequence_);
+        segment, services_.folder.CreateDurably(io::LogName(segment)), last_sequence_,
+        services_.settings.log_padding_bytes);
     ManifestEdit edit{.logs = {segment}, .dropped_logs = {state_.logs.begin(), state_.logs.end()}};
     for (const auto& [id, region] : replayed_) {
       edit.regions.push_back(region->ToRecord(*region->stores()));

@@ -13,6 +13,10 @@ std::uint64_t BytesOf(std::span<const storage::FilePart> files) {
   return bytes;
 }
 
+bool HasShares(std::span<const storage::FilePart> files) {
+  return !std::ranges::all_of(files, &storage::FileShare::is_whole, &storage::FilePart::share);
+}
+
 Region::Region(std::shared_ptr<const TableSchema> schema, RegionInfo info, Stores stores)
     : schema_(std::move(schema)), info_(std::move(info)), active_(stores.size()) {
   for (const storage::Store& store : stores) RaiseTo(read_point_, store.flushed_sequence);

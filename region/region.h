@@ -30,6 +30,9 @@ using Stores = std::vector<storage::Store>;
 
 std::uint64_t BytesOf(std::span<const storage::FilePart> files);
 
+// Whether a split left any of them only in part.
+bool HasShares(std::span<const storage::FilePart> files);
+
 // The oldest files of one store, which a compaction has taken or passed over.
 struct Claim {
   std::size_t store = 0;
@@ -60,6 +63,13 @@ class Region {
   // `uncommitted` also shows whole writes that still wait for the log.
   [[nodiscard]] Snapshot TakeSnapshot(bool uncommitted = false) const;
   [[nodiscard]] std::shared_ptr<const Stores> stores() const { return TakeSnapshot().stores; }
+
+  void ForEachFile(const auto& visit) const {
+    const std::shared_ptr<const Stores> all = stores();
+    for (const storage::Store& store : *all) {
+      for (const storage::FilePart& part : store.files) visit(part.file);
+    }
+  }
 
   // Replaces the stores by a changed copy. Snapshots keep the old ones.
   void ChangeStores(const std::function<void(Stores&)>& change);

@@ -76,7 +76,7 @@ void Services::Install(Region& region, const std::function<void(Stores&)>& chang
 }
 
 std::uint64_t Services::DiskBytes() const {
-  return files.file_bytes() + full_log_bytes + log->segment_bytes() + manifest.bytes();
+  return files.file_bytes() + full_log_bytes + log->file_bytes() + manifest.bytes();
 }
 
 std::int64_t Services::DiskRoom() const {

@@ -54,6 +54,9 @@ Settings::Settings(const Options& options)
   const Configuration keys{&configuration};
   const std::int64_t block = std::clamp(memstores / 2, kMiB, 64 * kMiB);
   segment_bytes = keys.Integer("hbase.regionserver.hlog.blocksize", block, 2) / 2;
+  log_padding_bytes = std::min<std::uint64_t>(2 * segment_bytes, 256 << 10);
+  if (disk_bytes > 0)
+    log_padding_bytes = std::min<std::uint64_t>(log_padding_bytes, disk_bytes / 256);
   constexpr std::int64_t kHourMs = 3'600'000;
   flush_interval = std::chrono::milliseconds(
       keys.Integer("hbase.regionserver.optionalcacheflushinterval", kHourMs, 0, 10'000 * kHourMs));

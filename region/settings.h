@@ -37,6 +37,7 @@ struct Settings {
   std::size_t pooled_bytes;    // For the memstores, open files and the cache together.
   std::int64_t disk_bytes;     // 0 for no limit.
   std::uint64_t segment_bytes;
+  std::uint64_t log_padding_bytes;
   std::size_t max_segments;
   std::chrono::milliseconds sync_interval;
   std::chrono::milliseconds flush_interval;  // 0 for never.

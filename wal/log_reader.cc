@@ -12,11 +12,11 @@ LogReader::LogReader(std::string path, std::string_view file, Position start)
 std::optional<Record> LogReader::Next() {
   while (position_.offset < file_.size()) {
     const std::optional<Record> record = DecodeRecord(file_, position_);
-    sealed_ = record && record->payload.empty();
     if (!record) {
       if (LaterRecordCallsThisSynced()) throw Corruption("a record that was synced is damaged");
       break;
     }
+    sealed_ = record->payload.empty();
     position_.offset += kHeaderBytes + record->payload.size();
     if (!sealed_) return record;
   }

@@ -23,7 +23,7 @@ class LogReader {
   // Skips seals. Empty at the end or at a torn tail; throws kCorruption at lost data.
   [[nodiscard]] std::optional<Record> Next();
 
-  // Once Next is empty: whether the file ended in a seal.
+  // Once Next is empty: whether the last record was a seal.
   [[nodiscard]] bool sealed() const { return sealed_; }
 
   // An error that names the file and the offset reached.

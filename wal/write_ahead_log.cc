@@ -37,8 +37,9 @@ class WriteAheadLog::SyncTurn {
 };
 
 WriteAheadLog::WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
-                             std::uint64_t last_sequence)
-    : segment_(std::move(segment)),
+                             std::uint64_t last_sequence, std::uint64_t padding_bytes)
+    : padding_bytes_(padding_bytes),
+      segment_(std::move(segment)),
       end_{segment_number, 0},
       last_sequence_(last_sequence),
       written_sequence_(last_sequence),
@@ -97,16 +98,38 @@ WriteAheadLog::Mark WriteAheadLog::WriteBuffer() {
   return mark;
 }
 
+Position WriteAheadLog::WriteAll() {
+  const std::lock_guard write_lock(write_mutex_);
+  const std::uint64_t end = WriteBuffer().offset;
+  const std::lock_guard lock(mutex_);
+  return {end_.file_number, end};
+}
+
+// Needs the turn to sync and `write_mutex_`. Zeros double what is written, so beside large syncs
+// they would cost more than they save.
+std::uint64_t WriteAheadLog::Pad(std::uint64_t end) {
+  constexpr int kSyncsBeforePadding = 16;
+  const std::uint64_t bytes = end - synced_offset_;
+  if (bytes == 0) return 0;
+  small_syncs_ = bytes <= padding_bytes_ / 8 ? std::min(small_syncs_ + 1, kSyncsBeforePadding) : 0;
+  if (small_syncs_ < kSyncsBeforePadding || end + bytes <= padded_end_) return 0;
+  const std::uint64_t filled = segment_->Prepare(end + padding_bytes_);
+  padded_end_ = std::max<std::uint64_t>(padded_end_, end) + filled;
+  return filled;
+}
+
 void WriteAheadLog::Sync(std::uint64_t sequence) {
   if (synced_sequence_ >= sequence) return;
   const SyncTurn turn(*this, sequence);
   if (!turn.held()) return;
   std::unique_lock write_lock(write_mutex_);
   const Mark mark = WriteBuffer();
+  const std::uint64_t padded = Pad(mark.offset);
   write_lock.unlock();
   const bool needed = mark.offset > synced_offset_;  // Not if only unlogged writes came since.
   if (needed) FailOnError([&] { segment_->Sync(); });
   const std::lock_guard lock(mutex_);
+  counters_.bytes += padded;
   counters_.syncs += needed ? 1 : 0;
   synced_offset_ = mark.offset;
   synced_sequence_ = mark.sequence;
@@ -121,7 +144,7 @@ WriteAheadLog::Mark WriteAheadLog::Roll(std::uint64_t segment_number,
   const std::lock_guard write_lock(write_mutex_);
   std::unique_lock lock(mutex_);
   Encode(last_sequence_, {});
-  const Mark end{last_sequence_, end_.offset};
+  const Mark end{last_sequence_, std::max(end_.offset, padded_end_.exchange(0))};
   std::swap(buffer_, writing_);
   end_ = {segment_number, 0};
   synced_offset_ = 0;

@@ -4,10 +4,14 @@
 // a mark moves it for every record appended so far, and those who need it meanwhile wait and share
 // the next move. That is group commit.
 //
+// Syncing a file that has grown also costs a commit of the file system's journal. So while syncs
+// are small and many, the segment is filled with zeros ahead of them.
+//
 // A failed write or sync is never retried: the kernel may have dropped the pages and would report
 // success. From then on every change throws, until the store is opened again.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -35,8 +39,9 @@ class WriteAheadLog {
     std::uint64_t rolls = 0;
   };
 
+  // `padding_bytes` is how far ahead it may fill.
   WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
-                std::uint64_t last_sequence);
+                std::uint64_t last_sequence, std::uint64_t padding_bytes);
 
   // Gives the next sequence number, and buffers the payload under it unless that is null.
   std::uint64_t Append(const PayloadWriter& payload);
@@ -45,7 +50,11 @@ class WriteAheadLog {
   void Write(std::uint64_t sequence);
   void Sync(std::uint64_t sequence);
 
-  // Seals and syncs the segment, and goes on in an empty one. Returns where the old one ended.
+  // Writes every record so far, and returns where they end.
+  Position WriteAll();
+
+  // Seals and syncs the segment, and goes on in an empty one. Returns the old one's last sequence
+  // and its size.
   Mark Roll(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment);
 
   // Stops all further changes, for a cause found elsewhere.
@@ -58,6 +67,9 @@ class WriteAheadLog {
   [[nodiscard]] std::uint64_t last_sequence() const { return last_sequence_; }
   [[nodiscard]] std::uint64_t buffered_bytes() const { return buffered_bytes_; }
   [[nodiscard]] std::uint64_t segment_bytes() const { return segment_bytes_; }
+  [[nodiscard]] std::uint64_t file_bytes() const {
+    return std::max<std::uint64_t>(segment_bytes_, padded_end_);
+  }
   [[nodiscard]] Counters counters() const;
 
  private:
@@ -65,11 +77,15 @@ class WriteAheadLog {
 
   void Encode(std::uint64_t sequence, const PayloadWriter& payload);
   Mark WriteBuffer();
+  std::uint64_t Pad(std::uint64_t end);
   void FailOnError(const auto& file_operation);
 
+  const std::uint64_t padding_bytes_;
   std::mutex write_mutex_;
   std::unique_ptr<WritableFile> segment_;  // Replaced under the turn to sync and `write_mutex_`.
-  Encoder writing_;                        // Guarded by `write_mutex_`.
+  Encoder writing_;                        // Guarded by `write_mutex_`, like the next two.
+  int small_syncs_ = 0;
+  std::atomic<std::uint64_t> padded_end_ = 0;
 
   mutable std::mutex mutex_;  // Guards the rest; the atomics may be read without it.
   std::condition_variable turn_ended_;

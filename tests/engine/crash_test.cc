@@ -184,6 +184,26 @@ TEST_F(Disk, TheDefaultSurvivesAPowerCut) {
   EXPECT_EQ(KeysAfter(Crash::kLoseAll), "a");
 }
 
+TEST_F(Disk, TheZerosAheadOfSmallSyncsAreNeitherRecordsNorDamage) {
+  db_.Close();
+  db_ =
+      Connection::Open("/store", {.configuration = {{"hbase.regionserver.hlog.blocksize", "4000"}},
+                                  .file_system = disk_,
+                                  .scheduler = scheduler_});
+  std::string keys;
+  for (char row = '!'; row <= '~'; ++row) {
+    Write(std::string(1, row));
+    keys += row;
+    scheduler_->RunFor();
+    for (const Crash crash : kCrashes) ASSERT_EQ(KeysAfter(crash), keys);
+  }
+  EXPECT_GT(db_.admin().GetMetrics().log_rolls, 1U);
+  const auto is_padded = [](const auto& file) {
+    return file.second.ends_with(std::string(999, '\0'));
+  };
+  EXPECT_GT(std::ranges::count_if(disk_->After(Crash::kKill)->Contents(), is_padded), 1);
+}
+
 TEST_F(Disk, SyncWalSurvivesAKillAtOnceAndAPowerCutAfterTheInterval) {
   Write("a", Durability::kSyncWal);
   EXPECT_EQ(KeysAfter(Crash::kKill), "a");

@@ -357,6 +357,20 @@ TEST_P(DiskBudget, PutsAreRefusedWhileReadsDeletesAndCompactionsGoOn) {
   EXPECT_EQ(CountRows(), rows - rows / 2 + more);
 }
 
+// Where flushes, splits and compactions fall varies with the budget.
+TEST_P(DiskBudget, DeletedRowsMakeRoomForAsManyAtAnySize) {
+  for (int round = 0; round < 30; ++round) {
+    options_.disk_budget_bytes = 2 * kMiB + random_.Below(kMiB);
+    Reopen();
+    const int rows = Fill(0);
+    EXPECT_GT(rows * 1000U, options_.disk_budget_bytes / 4 * 3);
+    for (int i = 0; i < rows / 2; ++i) table().Delete(Delete(fmt::format("{:06}", Scatter(i))));
+    EXPECT_GT(Fill(rows) - rows, rows * 45 / 100) << options_.disk_budget_bytes;
+    Drop("t");
+    Create("t");
+  }
+}
+
 TEST_P(DiskBudget, OverwritesAndDeletesOfNothingNeverFillIt) {
   for (int i = 0; i < 20'000; ++i) {
     Write(Scatter(i % 2500));

@@ -31,6 +31,14 @@ class SimulatedDisk::Handle : public WritableFile, public ReadableFile {
     disk_.bytes_written_ += bytes.size();
   }
 
+  std::uint64_t Prepare(std::uint64_t size) override {
+    const std::lock_guard lock(disk_.mutex_);
+    const std::size_t filled = size - std::min<std::size_t>(size, file_->size());
+    file_->prepared = size;
+    disk_.bytes_written_ += filled;
+    return filled;
+  }
+
   void Sync() override {
     const std::size_t size = Size();
     try {
@@ -98,6 +106,8 @@ std::shared_ptr<SimulatedDisk> SimulatedDisk::After(Crash crash, std::uint64_t s
     if (!copy) {
       copy = std::make_shared<File>(*file);
       if (crash != Crash::kKill) copy->CutPower(crash, random);
+      if (crash != Crash::kLoseAll) copy->bytes.resize(copy->size());
+      copy->prepared = 0;
     }
     return copy;
   };
@@ -126,7 +136,7 @@ std::map<std::string, std::string> SimulatedDisk::Contents() const {
 std::size_t SimulatedDisk::bytes() const {
   const std::lock_guard lock(mutex_);
   std::size_t size = 0;
-  for (const auto& [path, file] : names_) size += file->bytes.size();
+  for (const auto& [path, file] : names_) size += file->size();
   return size;
 }
 

@@ -62,8 +62,10 @@ class SimulatedDisk : public FileSystem {
   struct File {
     std::string bytes;
     std::size_t synced = 0;
+    std::size_t prepared = 0;  // Zeros up to here show after a crash.
     std::vector<std::pair<std::size_t, std::size_t>> lost{};  // [from, to) of each failed sync.
 
+    [[nodiscard]] std::size_t size() const { return std::max(bytes.size(), prepared); }
     void CutPower(Crash crash, Random& random);
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;

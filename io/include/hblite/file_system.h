@@ -21,6 +21,10 @@ class WritableFile {
   // On return the bytes survive the process, but not yet a power cut.
   virtual void Append(std::string_view bytes) = 0;
 
+  // May fill the file with zeros up to `size`, for later appends to overwrite. Their syncs are then
+  // quicker, as they change neither the file's length nor its blocks. Returns the bytes filled.
+  virtual std::uint64_t Prepare(std::uint64_t /*size*/) { return 0; }
+
   // Saves the bytes appended so far. The file's name is saved by FileSystem::SyncFolder.
   virtual void Sync() = 0;
 };
