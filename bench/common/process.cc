@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <gflags/gflags.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,6 +52,19 @@ std::uint64_t BytesWritten() {
     if (name == "wchar:") return count;
   }
   throw std::runtime_error("/proc/self/io has no count of written bytes");
+}
+
+void MoveToCore(std::uint64_t number) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  number %= static_cast<std::uint64_t>(CPU_COUNT(&allowed));
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  for (int core = 0; CPU_COUNT(&one) == 0; ++core) {
+    if (CPU_ISSET(core, &allowed) && number-- == 0) CPU_SET(core, &one);
+  }
+  sched_setaffinity(0, sizeof one, &one);
+  sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 std::uint64_t FolderBytes(const std::string& folder) {

@@ -17,6 +17,10 @@ double CpuSeconds();
 double PeakResidentMib();
 std::uint64_t BytesWritten();
 
+// Moves this thread to one of the cores that it may use, and leaves it free to move again. The
+// kernel can take longer than a line lasts to part two threads that start on one core.
+void MoveToCore(std::uint64_t number);
+
 // Adds up the files that are there now, while others may come and go.
 std::uint64_t FolderBytes(const std::string& folder);
 

@@ -80,6 +80,7 @@ class Runner {
   static std::uint64_t Drive(const Line& line, std::vector<Worker>& workers) {
     const auto work = [&](Worker* shared) {
       Worker worker = *shared;  // On this thread's stack, so that no cache line is shared.
+      if (line.threads > 1) MoveToCore(worker.thread);
       const std::uint64_t done = line.work(worker, line.count / line.threads);
       worker.session.Rest();
       shared->read = worker.read;
