@@ -79,8 +79,9 @@ class MemstoreCursor final : public Cursor {
   bool NextInRow() override { return SettleFrom(node_->Next()); }
 
   bool SkipTo(const Cell& key) override {
-    constexpr int kSteps = 8;
-    for (int step = 0; step < kSteps; ++step) {
+    // In a wide row a column that is asked for by name is seldom near.
+    const bool is_far = key.type == CellType::kMaximum && RowEntry::Of(row_).cells.height() > 4;
+    for (int steps = is_far ? 1 : 8; steps > 0; --steps) {
       Node* oldest = ShortcutIn(node_->payload());
       if (oldest != nullptr && IsPastColumn(key, cell_.qualifier)) node_ = oldest;
       if (!NextInRow()) return false;

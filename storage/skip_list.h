@@ -41,12 +41,15 @@ class SkipList {
   struct Finger {
     std::array<Node*, kMaxHeight> before;
     bool set = false;
+    std::uint32_t stretch = 0;  // Inserts since the last search.
   };
 
   // A list that is filled by Link needs its full height from the start.
   explicit SkipList(Arena& arena, int height = 1) : head_(NewHead(arena, height)) {}
 
   [[nodiscard]] Node* First() const { return head_.load(std::memory_order_acquire)->Next(); }
+
+  [[nodiscard]] int height() const { return height_.load(std::memory_order_relaxed); }
 
   // For prefetching: the nodes added first lie right after the head.
   [[nodiscard]] const char* head_address() const { return reinterpret_cast<char*>(head_.load()); }
@@ -84,8 +87,12 @@ class SkipList {
       GrowHead(arena);
       finger.set = false;
     }
-    const int height = size_ < kShortListSize ? 1 : HeightFor(size_);
     Place(finger, is_before);
+    // In a long stretch of neighbours every fourth can be taller, which halves a search.
+    const int height = size_ < kShortListSize ? 1
+                       : finger.stretch < kShortListSize
+                           ? HeightFor(size_)
+                           : std::min(1 + std::countr_zero(finger.stretch) / 2, kMaxHeight);
     Node* node = NewNode(arena, height, max_bytes, fill);
     Link(node, height, finger);
     return node;
@@ -93,7 +100,9 @@ class SkipList {
 
   // The three steps of Insert.
   void Place(Finger& finger, const auto& is_before) const {
-    if (!finger.set || !Fits(finger, is_before)) Find(is_before, &finger);
+    const bool fits = finger.set && Fits(finger, is_before);
+    finger.stretch = fits ? finger.stretch + 1 : 0;
+    if (!fits) Find(is_before, &finger);
   }
 
   static Node* NewNode(Arena& arena, int height, std::size_t max_bytes, const auto& fill) {
