@@ -24,19 +24,24 @@ struct Candidate {
   bool has_shares;
 };
 
-// A guess at what a major compaction frees.
-std::uint64_t GainFrom(const storage::Store& store) {
+// A guess at what a major compaction frees, or 0 if that is not worth the wear. A marker is always
+// worth it, since one may hide a row of any size.
+std::uint64_t GainFrom(const storage::Store& store, const FamilyDescriptor& family,
+                       std::int64_t now) {
+  if (storage::ShrinkableAt(store.files, family) > now) return 0;
+  const std::uint64_t bytes = BytesOf(store.files);
   std::uint64_t cells = 1;
   std::uint64_t markers = 0;
-  std::uint64_t largest = 0;
+  std::uint64_t largest_live = 0;
   for (const auto& [file, share] : store.files) {
     const storage::FileInfo& info = file->info();
+    const double live = static_cast<double>(share.bytes) * (1 - ExpiredShare(info, family, now));
     cells += info.cells;
     markers += info.markers;
-    largest = std::max(largest, share.bytes);
+    largest_live = std::max(largest_live, static_cast<std::uint64_t>(live));
   }
-  const std::uint64_t bytes = BytesOf(store.files);
-  return bytes - largest + bytes / cells * markers;
+  const std::uint64_t gain = bytes - largest_live + bytes / cells * markers;
+  return markers > 0 || gain >= bytes / 32 ? gain + 1 : 0;
 }
 
 // Rewriting these would free nothing, and store their cells twice.
@@ -72,10 +77,9 @@ std::vector<Candidate> CandidatesIn(const Regions& regions, const Snapshots& sna
     for (std::size_t i = 0; i < stores->size() && !region->retired; ++i) {
       const storage::Store& store = (*stores)[i];
       const FamilyDescriptor& family = region->schema().descriptor.families[i];
-      const bool shrinkable =
-          HasShares(store.files) || storage::ShrinkableAt(store.files, family) <= now;
-      if (!shrinkable || std::ranges::any_of(store.files, is_kept)) continue;
-      candidates.push_back({GainFrom(store), region, i, HasShares(store.files)});
+      const Candidate candidate{GainFrom(store, family, now), region, i, HasShares(store.files)};
+      if (std::ranges::any_of(store.files, is_kept)) continue;
+      if (candidate.has_shares || candidate.gain > 0) candidates.push_back(candidate);
     }
   }
   std::ranges::sort(candidates, {}, [](const Candidate& one) {
@@ -109,7 +113,7 @@ void DiskBudget::Ticket::Reserve() {
   } else if (delete_bytes_ > 0 && budget_.Reserve(delete_bytes_, /*for_deletes=*/true)) {
     reserved_bytes_ = delete_bytes_;
   }
-  if (reserved_bytes_ > 0 && delete_bytes_ > 0) budget_.has_deleted_ = true;
+  if (reserved_bytes_ > 0) budget_.delete_bytes_ += delete_bytes_;
 }
 
 DiskBudget::Ticket::~Ticket() {
@@ -149,37 +153,43 @@ bool DiskBudget::Reserve(std::int64_t bytes, bool for_deletes) {
   const std::int64_t step = services_.settings.disk_bytes / 64;
   const std::int64_t needed = bytes + (for_deletes ? step : 4 * step);
   const std::lock_guard lock(mutex_);
+  if (for_deletes) full_ = false;
   const std::int64_t by_others = reserved_bytes_;  // First, or their writes could go uncounted.
-  if (spare_bytes() - by_others < needed || (failure_ && !for_deletes)) {
+  if (spare_bytes() - by_others < needed || full_) {
     for (std::int64_t held = 0; (held = reserved_bytes_) != 0;) reserved_bytes_.wait(held);
-    // A run of deletes waits for the put after it, or each would be flushed by itself.
-    const bool pressed = !for_deletes || services_.DiskRoom() < needed + step;
-    if (pressed && has_deleted_.exchange(false)) failure_.reset();
     // Asking for more than is needed keeps a nearly full store from compacting at every write.
-    if (spare_bytes() < needed + step) ReclaimUnlessInVain(needed + step);
-    if (spare_bytes() >= needed + step) {
-      failure_.reset();
-    } else if (!for_deletes || services_.DiskRoom() < needed) {
-      return false;
+    const std::int64_t wanted = needed + step;
+    if (spare_bytes() < wanted && IsWorthTrying(for_deletes && services_.DiskRoom() >= wanted)) {
+      TryToReclaim(wanted);
     }
+    full_ = spare_bytes() < wanted;
+    if (!full_) failure_.reset();
+    if (full_ && (!for_deletes || services_.DiskRoom() < needed)) return false;
   }
   reserved_bytes_ += bytes;
   return true;
 }
 
-// After a failure, only deletes or the passing of time can have made room.
-void DiskBudget::ReclaimUnlessInVain(std::int64_t wanted_bytes) {
-  using std::chrono::milliseconds;
-  Clock& clock = *services_.options.clock;
-  const std::chrono::nanoseconds start = clock.Monotonic();
-  const bool too_soon =
-      failure_ && start < failure_->monotonic + failure_->pause &&
-      milliseconds(std::abs(services_.clock.Now() - failure_->time)) < failure_->pause;
-  if (services_.settings.manual_maintenance || too_soon) return;
+// After a failure only deletes or time can have made room, and each further failure asks for more
+// of either. A delete that `can_wait` leaves the work to the put after it.
+bool DiskBudget::IsWorthTrying(bool can_wait) const {
+  if (services_.settings.manual_maintenance) return false;
+  if (!failure_) return true;
+  const std::chrono::milliseconds by_wall(std::abs(services_.clock.Now() - failure_->time));
+  const auto by_monotonic = services_.options.clock->Monotonic() - failure_->monotonic;
+  return std::max<std::chrono::nanoseconds>(by_wall, by_monotonic) >= failure_->pause ||
+         (!can_wait && delete_bytes_ > 2 * failure_->delete_bytes);
+}
+
+void DiskBudget::TryToReclaim(std::int64_t wanted_bytes) {
+  using std::chrono::seconds;
   while (!Reclaim(wanted_bytes)) {
   }
-  const std::chrono::nanoseconds end = clock.Monotonic();
-  failure_ = {services_.clock.Now(), end, 10 * (end - start) + std::chrono::seconds(1)};
+  const std::int64_t deleted = delete_bytes_.exchange(0);
+  if (spare_bytes() >= wanted_bytes) return failure_.reset();
+  const seconds pause = failure_ ? std::min(2 * failure_->pause, seconds(60)) : seconds(1);
+  failure_ = {services_.clock.Now(), services_.options.clock->Monotonic(), pause,
+              failure_ ? deleted : 0};
 }
 
 // Returns false if another round may gain more: regions have changed, or a store that had no room

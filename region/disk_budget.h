@@ -29,12 +29,14 @@ class DiskBudget {
   struct Failure {
     std::int64_t time;  // A test may move this clock and not the other.
     std::chrono::nanoseconds monotonic;
-    std::chrono::nanoseconds pause;
+    std::chrono::seconds pause;
+    std::int64_t delete_bytes;  // That came before it.
   };
 
   [[nodiscard]] std::int64_t spare_bytes() const;
   bool Reserve(std::int64_t bytes, bool for_deletes);
-  void ReclaimUnlessInVain(std::int64_t wanted_bytes);
+  [[nodiscard]] bool IsWorthTrying(bool can_wait) const;
+  void TryToReclaim(std::int64_t wanted_bytes);
   bool Reclaim(std::int64_t wanted_bytes);
 
   Services& services_;
@@ -46,7 +48,8 @@ class DiskBudget {
   std::atomic<std::int64_t> reserved_bytes_ = 0;  // By the tickets now held.
   std::mutex mutex_;                              // Its holder makes room for all.
   std::optional<Failure> failure_;                // Of the last try to make room.
-  std::atomic<bool> has_deleted_ = false;         // Since that try.
+  std::atomic<std::int64_t> delete_bytes_ = 0;    // Since that try.
+  bool full_ = false;  // Refusals go on until there is a delete, or real room.
 };
 
 // Room for the writes of one call. Take it before holding the table, which making room may split.

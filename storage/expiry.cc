@@ -23,10 +23,21 @@ std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& famil
   return std::min(by_cells, ExpiredAt(file.time_span.max, family));
 }
 
+double ExpiredShare(const FileInfo& file, const FamilyDescriptor& family, std::int64_t now) {
+  const auto share = [now](std::int64_t first, std::int64_t last) {
+    if (now < first || now >= last) return now < first ? 0.0 : 1.0;
+    if (last == kLatestTimestamp) return 0.5;  // Some cells never expire; we cannot tell how many.
+    return static_cast<double>(now - first) / static_cast<double>(last - first);
+  };
+  return std::max(
+      share(After(file.first_expiry), After(file.last_expiry)),
+      share(ExpiredAt(file.earliest_put, family), ExpiredAt(file.time_span.max, family)));
+}
+
 std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescriptor& family) {
   if (files.size() != 1) return files.empty() ? kLatestTimestamp : 0;
   const FileInfo& file = files.front().file->info();
-  if (!file.is_major && (file.markers > 0 || family.new_version_behavior)) return 0;
+  if (!file.is_major && (!file.only_puts || family.new_version_behavior)) return 0;
   const std::int64_t by_cells = After(file.first_expiry);
   // What had expired when the file was written is there because MIN_VERSIONS keeps it.
   if (family.min_versions > 0 && ExpiredAt(file.time_span.max, family) <= file.created_at) {

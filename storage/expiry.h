@@ -13,6 +13,9 @@ namespace hblite::storage {
 // From then on no read sees any cell of the file, so it can be dropped without a rewrite.
 std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& family);
 
+// A guess from 0 to 1, as if its cells were spread evenly over time.
+double ExpiredShare(const FileInfo& file, const FamilyDescriptor& family, std::int64_t now);
+
 // From then on a major compaction of a store's files might drop a cell. That keeps a store which
 // nobody writes to from being rewritten for ever.
 std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescriptor& family);

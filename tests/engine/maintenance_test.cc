@@ -371,6 +371,26 @@ TEST_P(DiskBudget, DeletedRowsMakeRoomForAsManyAtAnySize) {
   }
 }
 
+TEST_P(DiskBudget, AFullStoreIsNotRewrittenOverAndOverToGainARow) {
+  admin().ModifyTable({.name = "t", .families = {{.name = "f", .ttl_seconds = 100'000}}});
+  int rows = 0;
+  for (; !CodeOf([&] { Write(Scatter(rows)); }); ++rows) {
+    static_cast<FakeClock&>(*options_.clock).Advance(10s);
+  }
+  Pass(100'000s - rows * 10s);
+  const std::uint64_t before = admin().GetMetrics().compaction_bytes;
+  for (int i = 0; i < 30; ++i) {
+    Pass(10s);
+    CodeOf([&] { Write(Scatter(rows + i)); });
+  }
+  EXPECT_LT(admin().GetMetrics().compaction_bytes - before, kBudget / 2);
+  for (int i = 0; i < 300; ++i) {
+    table().Delete(Delete(fmt::format("{:06}", Scatter(rows - 1 - i))));
+    CodeOf([&] { Write(Scatter(rows + 30 + i)); });
+  }
+  EXPECT_LT(admin().GetMetrics().compaction_bytes - before, 8 * kBudget);
+}
+
 TEST_P(DiskBudget, OverwritesAndDeletesOfNothingNeverFillIt) {
   for (int i = 0; i < 20'000; ++i) {
     Write(Scatter(i % 2500));
