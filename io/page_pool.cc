@@ -49,7 +49,13 @@ std::span<char> PagePool::TakeIfFree(std::size_t bytes) {
 
 // The bytes are counted already.
 std::span<char> PagePool::ReuseOrMap(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (bytes == kHugePageBytes && request_prepare_ && WantsSpare() &&
+      !std::exchange(preparing_, true)) {
+    lock.unlock();
+    request_prepare_();
+    lock.lock();
+  }
   auto* const list = std::ranges::find(idle_, bytes, &IdleList::page_bytes);
   if (list != idle_.end() && list->first != nullptr) return Pop(*list);
   Trim();
@@ -61,13 +67,38 @@ std::span<char> PagePool::ReuseOrMap(std::size_t bytes) {
   }
 }
 
+void PagePool::Prepare() {
+  constexpr std::size_t kKernelPageBytes = 4 << 10;
+  std::unique_lock lock(mutex_);
+  while (WantsSpare()) {
+    lock.unlock();
+    const std::span<char> page = MapAligned(kHugePageBytes);
+    for (std::size_t at = 0; at < page.size(); at += kKernelPageBytes) page[at] = 0;
+    lock.lock();
+    Push(idle_.front(), page.data());
+  }
+  preparing_ = false;
+  Trim();
+}
+
+bool PagePool::WantsSpare() const {
+  constexpr int kSparePages = 3;
+  return idle_.front().count < kSparePages &&
+         used_bytes_ + idle_bytes_ + kHugePageBytes <= capacity_bytes_;
+}
+
+void PagePool::Push(IdleList& list, char* page) {
+  WriteFixed(page, std::exchange(list.first, page));
+  idle_bytes_ += list.page_bytes;
+  ++list.count;
+}
+
 void PagePool::Give(std::span<char> page) noexcept {
   const std::lock_guard lock(mutex_);
   used_bytes_ -= page.size();
   auto* const list = std::ranges::find(idle_, page.size(), &IdleList::page_bytes);
   if (list == idle_.end()) return Unmap(page);
-  WriteFixed(page.data(), std::exchange(list->first, page.data()));
-  idle_bytes_ += page.size();
+  Push(*list, page.data());
   if (capacity_bytes_ == 0) Trim();  // Otherwise the page has only changed hands.
 }
 
@@ -85,6 +116,7 @@ void PagePool::Limit(std::size_t capacity_bytes) {
 
 std::span<char> PagePool::Pop(IdleList& list) {
   idle_bytes_ -= list.page_bytes;
+  --list.count;
   return {std::exchange(list.first, LoadFixed<char*>(list.first)), list.page_bytes};
 }
 

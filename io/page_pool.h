@@ -6,7 +6,7 @@
 // Pages come straight from the kernel. What malloc frees stays in the heap of the thread that took
 // it, where no budget can reach it, but a mapping really leaves the process. A fresh one costs a
 // fault and a clearing, which can be a third of the cost of a write, so idle pages are kept while
-// they fit.
+// they fit, and while the pool grows another thread makes the next few ready.
 #pragma once
 
 #include <array>
@@ -42,6 +42,10 @@ class PagePool {
   // `reclaim` gives pages back while the pool is overdrawn. Set while no other thread uses it.
   void SetReclaim(std::function<void()> reclaim) { reclaim_ = std::move(reclaim); }
 
+  // `request` has Prepare called on another thread. Set while no other thread uses it.
+  void SetRequestPrepare(std::function<void()> request) { request_prepare_ = std::move(request); }
+  void Prepare();
+
   [[nodiscard]] bool overdrawn() const { return used_bytes_ > capacity_bytes_; }
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_bytes_; }
   [[nodiscard]] std::size_t used_bytes() const { return used_bytes_; }
@@ -50,21 +54,26 @@ class PagePool {
   struct IdleList {
     std::size_t page_bytes;
     char* first = nullptr;  // Each idle page starts with the address of the next.
+    int count = 0;
   };
 
   std::span<char> ReuseOrMap(std::size_t bytes);
 
-  // Both need `mutex_`.
+  // These need `mutex_`.
+  [[nodiscard]] bool WantsSpare() const;
+  void Push(IdleList& list, char* page);
   std::span<char> Pop(IdleList& list);
   void Trim();
 
   std::atomic<std::size_t> capacity_bytes_;
   std::atomic<std::size_t> used_bytes_ = 0;
   std::function<void()> reclaim_;
+  std::function<void()> request_prepare_;
 
   std::mutex mutex_;
   std::array<IdleList, 2> idle_{{{kHugePageBytes}, {kSmallPageBytes}}};
   std::size_t idle_bytes_ = 0;
+  bool preparing_ = false;
 };
 
 }  // namespace hblite::io

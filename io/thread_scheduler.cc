@@ -1,3 +1,6 @@
+#include <pthread.h>
+#include <sched.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <map>
@@ -35,6 +38,11 @@ class ThreadScheduler final : public Scheduler {
 
  private:
   void Work() {
+#ifdef SCHED_BATCH
+    // It keeps its share of the CPU, but on waking does not push a caller's thread off one.
+    const sched_param none{};
+    ::pthread_setschedparam(::pthread_self(), SCHED_BATCH, &none);
+#endif
     std::unique_lock lock(mutex_);
     while (!stopping_) {
       if (tasks_.empty()) {

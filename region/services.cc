@@ -10,8 +10,9 @@
 namespace hblite::region {
 namespace {
 
-// One each for the flush, the two lanes of compaction, the roll of the log and its periodic sync.
-constexpr int kBackgroundThreads = 5;
+// One each for the flush, the two lanes of compaction, the roll of the log, its periodic sync, and
+// the preparation of memory.
+constexpr int kBackgroundThreads = 6;
 
 Options WithDefaults(Options options) {
   if (!options.file_system) options.file_system = NewPosixFileSystem();
@@ -48,6 +49,9 @@ Services::Services(const std::string& path, Options given)
       last_number_(manifest.state().high_water.number),
       last_region_id_(manifest.state().high_water.region_id) {
   clock.NoteAssigned(manifest.state().high_water.timestamp);
+  if (settings.manual_maintenance) return;
+  pages.SetRequestPrepare(
+      [this] { tasks.Schedule("preparation of memory", {}, [this] { pages.Prepare(); }); });
 }
 
 std::uint64_t Services::NewRegionId() {
