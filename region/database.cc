@@ -15,7 +15,7 @@ Database::Database(const std::string& folder, Options options)
       flusher(services, log_keeper, compactor),
       schema_editor(services, catalog, flusher, compactor),
       snapshots(services, catalog, flusher, compactor, schema_editor,
-                std::move(recovered_.snapshots)),
+                std::exchange(recovered_.snapshots, {})),
       disk_budget(services, catalog, flusher, compactor, schema_editor, snapshots) {
   // The last close may have cut compactions short, and recovery may have added files.
   compactor.RequestAll();

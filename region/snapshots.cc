@@ -31,7 +31,7 @@ std::shared_ptr<const OpenTable> FilesOf(const OpenTable& table) {
 }  // namespace
 
 Snapshots::Snapshots(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
-                     SchemaEditor& editor, std::vector<TableSnapshot> recovered)
+                     SchemaEditor& editor, const std::vector<TableSnapshot>& recovered)
     : services_(services),
       catalog_(catalog),
       flusher_(flusher),

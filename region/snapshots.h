@@ -19,7 +19,7 @@ namespace hblite::region {
 class Snapshots {
  public:
   Snapshots(Services& services, Catalog& catalog, Flusher& flusher, Compactor& compactor,
-            SchemaEditor& editor, std::vector<TableSnapshot> recovered);
+            SchemaEditor& editor, const std::vector<TableSnapshot>& recovered);
 
   void Take(SnapshotDescription description);
   void Clone(std::string_view name, std::string_view table);
