@@ -54,11 +54,12 @@ BlockCache::Pin BlockCache::Offer(Slot& slot, std::string_view bytes, std::size_
   return pin;
 }
 
-// Pages double in size, so that a small store takes little, up to a sixteenth of the pool.
+// It keeps to the two sizes that memstores use, so that a page changes hands without the kernel.
 bool BlockCache::AddPage(std::size_t span) {
-  const std::size_t wanted = std::bit_floor(std::min(page_bytes_, pool_.capacity_bytes() / 16));
+  const bool large =
+      page_bytes_ >= io::kHugePageBytes && pool_.capacity_bytes() >= 16 * io::kHugePageBytes;
   const std::size_t size =
-      std::clamp(std::max(wanted, std::bit_ceil(span)), io::kSmallPageBytes, io::kHugePageBytes);
+      large ? io::kHugePageBytes : std::max(io::kSmallPageBytes, std::bit_ceil(span));
   Pages added(1);  // First, so that a failure leaks nothing.
   const auto page = added.begin();
   *page = pool_.TakeIfFree(size);
