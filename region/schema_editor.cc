@@ -368,7 +368,16 @@ void SchemaEditor::Replace(const std::shared_ptr<OpenTable>& old,
   catalog_.Replace(old, next);
   if (old && (!next || next->schema->id != old->schema->id)) compactor_.RequestAllSoon();
   if (!next) return;
-  for (const auto& region : next->regions) compactor_.Request(region);
+  // As after a flush, the files stay as they are for a moment: a raw scan still finds the cells
+  // that a new TTL has expired.
+  const bool reopened = old && (old->schema != next->schema || old->enabled != next->enabled);
+  for (const auto& region : next->regions) {
+    if (reopened) {
+      compactor_.RequestLater(region);
+    } else {
+      compactor_.Request(region);
+    }
+  }
 }
 
 std::vector<std::shared_ptr<OpenTable>> SchemaEditor::Close() {

@@ -201,6 +201,17 @@ TEST_F(Store, AnIdleStoreDropsExpiredFilesWithoutARewrite) {
   EXPECT_LT(DiskBytes(), 10'000U);
 }
 
+TEST_F(Store, TheFilesThatANewTtlExpiresAreDroppedTenSecondsLater) {
+  ReopenAutomatic();
+  Write(0);
+  Pass(1min);
+  admin().ModifyTable({.name = "t", .families = {{.name = "f", .ttl_seconds = 5}}});
+  Pass(9s);
+  EXPECT_NE(Print(table(), Scan().Raw()), "");
+  Pass(1s);
+  EXPECT_EQ(StoreOf("t").files, 0U);
+}
+
 TEST_F(Store, AFileIsKeptWhileAnyCellInItMayBeRead) {
   ReopenAutomatic();
   Create("min", {.name = "f", .max_versions = 3, .min_versions = 1, .ttl_seconds = 1});
