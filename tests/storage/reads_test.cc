@@ -184,7 +184,7 @@ TEST_F(Reads, TheCacheHasWhatTheMemstoresLeave) {
   EXPECT_GT(metrics().block_cache_bytes, kBudget / 10 * 8);
   write(0, 5000);
   EXPECT_LT(metrics().block_cache_bytes + metrics().memstore_bytes, kBudget);
-  EXPECT_GT(metrics().block_cache_bytes, kBudget / 10 * 4);
+  EXPECT_GT(metrics().block_cache_bytes, kBudget / 3);  // Small pages lose up to a block each.
   db_.admin().MajorCompact("t");
   EXPECT_EQ(metrics().block_cache_bytes, 0U);  // The blocks of a file go with it.
 }
