@@ -30,7 +30,7 @@ struct Options {
   // the memstores are full, writes throw kRegionTooBusy.
   bool manual_maintenance = false;
 
-  // HBase configuration keys; docs/api.md lists those that take effect.
+  // HBase configuration keys; docs/administration.md lists those that take effect.
   Attributes configuration{};
 
   // Gets warnings, such as a failed background flush, from any thread. The default is stderr.
