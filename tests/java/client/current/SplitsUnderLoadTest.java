@@ -245,8 +245,9 @@ public class SplitsUnderLoadTest {
   /** Every fifth is a merge. */
   private void change(Admin admin, String row) throws Exception {
     List<RegionInfo> regions = regionsWithoutGaps(admin);
+    byte[] key = bytes(row + "-" + changes); // An earlier split may lie between it and the row.
     int index = 0;
-    while (!regions.get(index).containsRow(bytes(row))) {
+    while (!regions.get(index).containsRow(key)) {
       index++;
     }
     try {
@@ -255,9 +256,7 @@ public class SplitsUnderLoadTest {
         byte[][] pair = {regions.get(index).getRegionName(), neighbour.getRegionName()};
         admin.mergeRegionsAsync(pair, false).get();
       } else {
-        admin
-            .splitRegionAsync(regions.get(index).getRegionName(), bytes(row + "-" + changes))
-            .get();
+        admin.splitRegionAsync(regions.get(index).getRegionName(), key).get();
       }
       changes.incrementAndGet();
     } catch (UnknownRegionException e) {
