@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "cli/shell/interpreter.h"
-#include "cli/shell/terminal.h"
+#include "cli/terminal.h"
 #include "model/attribute.h"
 
 namespace hblite::cli {

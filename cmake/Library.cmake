@@ -1,10 +1,18 @@
-# hblite_library(NAME SOURCES...): the current folder as the target hblite_NAME.
+# hblite_sources(VARIABLE FOLDERS...): the .cc files of some folders, named from the current one.
+function(hblite_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# hblite_library(NAME [SUBFOLDERS...]): the current folder as the target hblite_NAME.
 #
 # Private headers are included by their path from the root. If the folder has an include/ folder,
 # that holds its public headers, which are included and installed as <hblite/...>.
 function(hblite_library name)
   set(target hblite_${name})
-  add_library(${target} STATIC ${ARGN})
+  hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  add_library(${target} STATIC ${sources})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)

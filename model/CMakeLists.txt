@@ -1,6 +1,5 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-hblite_library(model
-  attribute.cc bytes.cc cell.cc coding.cc filter.cc mutation.cc names.cc query.cc row.cc schema.cc)
+hblite_library(model)
 target_include_directories(hblite_model SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(hblite_model PRIVATE fmt::fmt)

@@ -1,2 +1,2 @@
-hblite_library(wal log_reader.cc record.cc write_ahead_log.cc)
+hblite_library(wal)
 target_link_libraries(hblite_wal PUBLIC hblite_io PRIVATE fmt::fmt)

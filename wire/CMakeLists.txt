@@ -1,8 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(md REQUIRED IMPORTED_TARGET libmd)
 
-hblite_library(wire
-  cell_block.cc data_codec.cc filter_codec.cc java_exception.cc schema_codec.cc)
+hblite_library(wire)
 hblite_protos(hblite_wire
   proto/admin.proto proto/client.proto proto/common.proto proto/comparator.proto
   proto/filter.proto proto/master.proto proto/registry.proto proto/rpc.proto)

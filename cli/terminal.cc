@@ -1,4 +1,4 @@
-#include "cli/shell/terminal.h"
+#include "cli/terminal.h"
 
 #include <fmt/core.h>
 #include <histedit.h>

@@ -1,4 +1,4 @@
-// cli/shell/terminal.h: the prompt, with line editing and history.
+// cli/terminal.h: the prompt, with line editing and history.
 #pragma once
 
 #include <atomic>
