@@ -6,6 +6,14 @@
 #include "model/atomic_max.h"
 
 namespace hblite::region {
+namespace {
+
+// For a counter that a lock guards, so that counting costs no more than a plain addition.
+void CountOne(std::atomic<std::uint64_t>& counter) {
+  counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+}  // namespace
 
 std::uint64_t BytesOf(std::span<const storage::FilePart> files) {
   std::uint64_t bytes = 0;
@@ -27,7 +35,13 @@ Region::Region(std::shared_ptr<const TableSchema> schema, RegionInfo info, Store
 // Under the lock no memstore can be swapped, so these stores hold all that the read point covers.
 Snapshot Region::TakeSnapshot(bool uncommitted) const {
   const std::lock_guard lock(stores_mutex_);
+  CountOne(reads_);
   return {stores_, uncommitted ? inserted_ : read_point_};
+}
+
+std::shared_ptr<const Stores> Region::stores() const {
+  const std::lock_guard lock(stores_mutex_);
+  return stores_;
 }
 
 void Region::ChangeStores(const std::function<void(Stores&)>& change) {
@@ -47,6 +61,7 @@ std::size_t Region::Insert(std::size_t store, std::span<const Cell> cells, std::
   }
   const std::size_t before = active_[store]->bytes();
   active_[store]->Add(cells, sequence);
+  CountOne(writes_);
   const std::size_t added = active_[store]->bytes() - before;
   if (added > 0) active_bytes_ += added;
   return added;

@@ -62,7 +62,7 @@ class Region {
 
   // `uncommitted` also shows whole writes that still wait for the log.
   [[nodiscard]] Snapshot TakeSnapshot(bool uncommitted = false) const;
-  [[nodiscard]] std::shared_ptr<const Stores> stores() const { return TakeSnapshot().stores; }
+  [[nodiscard]] std::shared_ptr<const Stores> stores() const;
 
   void ForEachFile(const auto& visit) const {
     const std::shared_ptr<const Stores> all = stores();
@@ -87,6 +87,10 @@ class Region {
 
   // The size of the memstores that take writes.
   [[nodiscard]] std::size_t active_bytes() const { return active_bytes_; }
+
+  // Since it opened: the snapshots taken, and the calls of Insert.
+  [[nodiscard]] std::uint64_t reads() const { return reads_; }
+  [[nodiscard]] std::uint64_t writes() const { return writes_; }
 
   // Whether a flush is running, or the last one failed.
   [[nodiscard]] bool has_frozen_memstores() const;
@@ -124,10 +128,12 @@ class Region {
   const RegionInfo info_;
   std::vector<storage::Memstore*> active_;  // Guarded by `write_mutex`.
   std::atomic<std::size_t> active_bytes_ = 0;
+  std::atomic<std::uint64_t> writes_ = 0;
   std::atomic<std::uint64_t> inserted_ = 0;
   std::atomic<std::uint64_t> read_point_ = 0;
 
   mutable std::mutex stores_mutex_;
+  mutable std::atomic<std::uint64_t> reads_ = 0;
   std::shared_ptr<const Stores> stores_;
 };
 
