@@ -2,221 +2,134 @@
 
 #include <utility>
 
-#include "region/backup.h"
-#include "region/database.h"
+#include "api/backend.h"
 
 namespace hblite {
-namespace {
 
-using RegionPointer = std::shared_ptr<region::Region>;
-
-std::vector<RegionPointer> RegionsIn(const region::OpenTable& table, const StoreSelection& stores) {
-  if (!stores.region_id) return table.regions;
-  return {table.regions[table.IndexOfId(*stores.region_id)]};
-}
-
-region::StoreSet FamiliesIn(const region::OpenTable& table, const StoreSelection& stores) {
-  region::StoreSet indexes;
-  for (const std::string& family : stores.families)
-    indexes.push_back(table.schema->IndexOf(family));
-  return indexes;
-}
-
-// A change to a region cancels its compaction rather than wait for it, and then its heirs start
-// over.
-void CompactTable(region::Database& database, std::string_view name, const StoreSelection& stores,
-                  bool major) {
-  for (std::string row;;) {
-    const std::shared_ptr<region::OpenTable> table = database.catalog.Hold(name).table;
-    const RegionPointer& region =
-        table
-            ->regions[stores.region_id ? table->IndexOfId(*stores.region_id) : table->IndexOf(row)];
-    if (!database.compactor.Compact(region, FamiliesIn(*table, stores), major)) continue;
-    row = region->info().end_key;
-    if (stores.region_id || row.empty()) return;
-  }
-}
-
-}  // namespace
-
-Admin::Admin(std::shared_ptr<region::Database> database) : database_(std::move(database)) {}
+Admin::Admin(std::shared_ptr<api::AdminBackend> backend) : backend_(std::move(backend)) {}
 
 void Admin::CreateNamespace(const NamespaceDescriptor& name_space) const {
-  database_->schema_editor.PutNamespace(name_space, /*must_exist=*/false);
+  backend_->CreateNamespace(name_space);
 }
 
 void Admin::ModifyNamespace(const NamespaceDescriptor& name_space) const {
-  database_->schema_editor.PutNamespace(name_space, /*must_exist=*/true);
+  backend_->ModifyNamespace(name_space);
 }
 
-void Admin::DeleteNamespace(std::string_view name) const {
-  database_->schema_editor.DeleteNamespace(name);
-}
+void Admin::DeleteNamespace(std::string_view name) const { backend_->DeleteNamespace(name); }
 
 NamespaceDescriptor Admin::DescribeNamespace(std::string_view name) const {
-  return database_->schema_editor.GetNamespace(name);
+  return backend_->DescribeNamespace(name);
 }
 
 std::vector<NamespaceDescriptor> Admin::ListNamespaces() const {
-  return database_->schema_editor.namespaces();
+  return backend_->ListNamespaces();
 }
 
 void Admin::CreateTable(const TableDescriptor& table, std::vector<std::string> split_keys) const {
-  database_->schema_editor.CreateTable(table, std::move(split_keys));
+  backend_->CreateTable(table, std::move(split_keys));
 }
 
-void Admin::ModifyTable(const TableDescriptor& table) const {
-  database_->schema_editor.ModifyTable(table);
-}
+void Admin::ModifyTable(const TableDescriptor& table) const { backend_->ModifyTable(table); }
 
-void Admin::DisableTable(std::string_view table) const {
-  database_->schema_editor.DisableTable(table);
-}
+void Admin::DisableTable(std::string_view table) const { backend_->DisableTable(table); }
 
-void Admin::EnableTable(std::string_view table) const {
-  database_->schema_editor.EnableTable(table);
-}
+void Admin::EnableTable(std::string_view table) const { backend_->EnableTable(table); }
 
-void Admin::DeleteTable(std::string_view table) const {
-  database_->schema_editor.DeleteTable(table);
-}
+void Admin::DeleteTable(std::string_view table) const { backend_->DeleteTable(table); }
 
 void Admin::TruncateTable(std::string_view table, bool preserve_splits) const {
-  database_->schema_editor.TruncateTable(table, preserve_splits);
+  backend_->TruncateTable(table, preserve_splits);
 }
 
-std::vector<std::string> Admin::ListTables() const {
-  std::vector<std::string> names;
-  for (const auto& table : database_->catalog.tables()) {
-    names.push_back(table->schema->descriptor.name);
-  }
-  return names;
-}
+std::vector<std::string> Admin::ListTables() const { return backend_->ListTables(); }
 
-bool Admin::TableExists(std::string_view table) const {
-  return database_->catalog.Find(table) != nullptr;
-}
+bool Admin::TableExists(std::string_view table) const { return backend_->TableExists(table); }
 
-bool Admin::IsTableEnabled(std::string_view table) const {
-  return database_->catalog.Get(table)->enabled;
-}
+bool Admin::IsTableEnabled(std::string_view table) const { return backend_->IsTableEnabled(table); }
 
 TableDescriptor Admin::DescribeTable(std::string_view table) const {
-  return database_->catalog.Get(table)->schema->descriptor;
+  return backend_->DescribeTable(table);
 }
 
 std::vector<RegionInfo> Admin::GetRegions(std::string_view table) const {
-  const auto open = database_->catalog.Get(table);
-  std::vector<RegionInfo> regions;
-  for (const RegionPointer& region : open->regions) regions.push_back(region->info());
-  return regions;
+  return backend_->GetRegions(table);
 }
 
 std::optional<RegionInfo> Admin::FindRegion(std::uint64_t region_id) const {
-  const RegionPointer region = database_->catalog.FindRegion(region_id);
-  if (!region) return std::nullopt;
-  return region->info();
+  return backend_->FindRegion(region_id);
 }
 
 RegionInfo Admin::LocateRegion(std::string_view table, std::string_view row) const {
-  const auto open = database_->catalog.Get(table);
-  return open->regions[open->IndexOf(row)]->info();
+  return backend_->LocateRegion(table, row);
 }
 
 RegionInfo Admin::LocateRegionBefore(std::string_view table, std::string_view row) const {
-  const auto open = database_->catalog.Get(table);
-  return open->regions[open->IndexBefore(row)]->info();
+  return backend_->LocateRegionBefore(table, row);
 }
 
 void Admin::Split(std::string_view table, std::string_view split_key) const {
-  CheckRow(split_key);
-  database_->schema_editor.Split(table, std::nullopt, std::string(split_key));
+  backend_->Split(table, split_key);
 }
 
 void Admin::SplitRegion(std::string_view table, std::uint64_t region_id,
                         std::string_view split_key) const {
-  database_->schema_editor.Split(table, region_id, std::string(split_key));
+  backend_->SplitRegion(table, region_id, split_key);
 }
 
 void Admin::MergeRegions(std::string_view table,
                          const std::vector<std::uint64_t>& region_ids) const {
-  database_->schema_editor.Merge(table, region_ids);
+  backend_->MergeRegions(table, region_ids);
 }
 
 void Admin::TruncateRegion(std::string_view table, std::uint64_t region_id) const {
-  database_->schema_editor.TruncateRegion(table, region_id);
+  backend_->TruncateRegion(table, region_id);
 }
 
-bool Admin::IsOn(Switch which) const {
-  database_->catalog.ThrowIfClosed();
-  return database_->services.IsOn(which);
-}
+bool Admin::IsOn(Switch which) const { return backend_->IsOn(which); }
 
-bool Admin::SetSwitch(Switch which, bool on) const {
-  const bool was_on = database_->schema_editor.SetSwitch(which, on);
-  database_->snapshots.DeleteExpired();
-  return was_on;
-}
+bool Admin::SetSwitch(Switch which, bool on) const { return backend_->SetSwitch(which, on); }
 
-std::uint64_t Admin::CatalogVersion() const { return database_->catalog.version(); }
+std::uint64_t Admin::CatalogVersion() const { return backend_->CatalogVersion(); }
 
 void Admin::Flush(std::string_view table, const StoreSelection& stores) const {
-  const region::HeldTable held = database_->catalog.Hold(table);
-  const region::StoreSet families = FamiliesIn(*held.table, stores);
-  for (const RegionPointer& region : RegionsIn(*held.table, stores)) {
-    database_->flusher.FlushOnRequest(region, families);
-  }
+  backend_->Flush(table, stores);
 }
 
 void Admin::Compact(std::string_view table, const StoreSelection& stores) const {
-  CompactTable(*database_, table, stores, /*major=*/false);
+  backend_->Compact(table, stores);
 }
 
 void Admin::MajorCompact(std::string_view table, const StoreSelection& stores) const {
-  CompactTable(*database_, table, stores, /*major=*/true);
+  backend_->MajorCompact(table, stores);
 }
 
-void Admin::Snapshot(const SnapshotDescription& snapshot) const {
-  database_->snapshots.Take(snapshot);
-}
+void Admin::Snapshot(const SnapshotDescription& snapshot) const { backend_->Snapshot(snapshot); }
 
-std::vector<SnapshotDescription> Admin::ListSnapshots() const {
-  std::vector<SnapshotDescription> descriptions;
-  for (const auto& snapshot : database_->snapshots.all())
-    descriptions.push_back(snapshot.description);
-  return descriptions;
-}
+std::vector<SnapshotDescription> Admin::ListSnapshots() const { return backend_->ListSnapshots(); }
 
 void Admin::CloneSnapshot(std::string_view snapshot, std::string_view table) const {
-  database_->snapshots.Clone(snapshot, table);
+  backend_->CloneSnapshot(snapshot, table);
 }
 
 void Admin::RestoreSnapshot(std::string_view snapshot) const {
-  database_->snapshots.Restore(snapshot);
+  backend_->RestoreSnapshot(snapshot);
 }
 
-void Admin::DeleteSnapshot(std::string_view snapshot) const {
-  database_->snapshots.Delete(snapshot);
-}
+void Admin::DeleteSnapshot(std::string_view snapshot) const { backend_->DeleteSnapshot(snapshot); }
 
 void Admin::Backup(const std::string& folder, std::shared_ptr<FileSystem> file_system) const {
-  if (!file_system) file_system = NewPosixFileSystem();
-  region::Backup(*database_, io::Folder(*file_system, folder));
+  backend_->Backup(folder, std::move(file_system));
 }
 
 std::vector<RegionMetrics> Admin::GetRegionMetrics(std::string_view table) const {
-  const auto open = database_->catalog.Get(table);
-  std::vector<RegionMetrics> regions;
-  for (const RegionPointer& region : open->regions) regions.push_back(region->metrics());
-  return regions;
+  return backend_->GetRegionMetrics(table);
 }
 
 std::optional<RegionMetrics> Admin::FindRegionMetrics(std::uint64_t region_id) const {
-  const RegionPointer region = database_->catalog.FindRegion(region_id);
-  if (!region) return std::nullopt;
-  return region->metrics();
+  return backend_->FindRegionMetrics(region_id);
 }
 
-Metrics Admin::GetMetrics() const { return database_->metrics(); }
+Metrics Admin::GetMetrics() const { return backend_->GetMetrics(); }
 
 }  // namespace hblite

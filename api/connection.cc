@@ -1,34 +1,18 @@
 #include "hblite/connection.h"
 
-#include <filesystem>
 #include <utility>
 
-#include "region/database.h"
+#include "api/backend.h"
+#include "api/engine.h"
 
 namespace hblite {
 
-Connection Connection::Open(const std::string& folder, Options options) {
-  // The app may change its working directory while the store is open.
-  std::error_code error;
-  const std::string path =
-      options.file_system ? folder : std::filesystem::absolute(folder, error).string();
-  if (error)
-    throw Error(ErrorCode::kIllegalArgument, "Cannot open '" + folder + "': " + error.message());
-  return Connection(std::make_shared<region::Database>(path, std::move(options)));
-}
-
-Connection Connection::OpenInMemory(Options options, std::uint64_t capacity_bytes) {
-  options.file_system = NewMemoryFileSystem(capacity_bytes);
-  return Open("memory", std::move(options));
-}
-
-Connection::Connection(std::shared_ptr<region::Database> database)
-    : database_(std::move(database)) {}
+Connection::Connection(std::shared_ptr<api::Backend> backend) : backend_(std::move(backend)) {}
 
 Connection& Connection::operator=(Connection&& other) noexcept {
   if (this != &other) {
     CloseQuietly();
-    database_ = std::move(other.database_);
+    backend_ = std::move(other.backend_);
   }
   return *this;
 }
@@ -36,26 +20,40 @@ Connection& Connection::operator=(Connection&& other) noexcept {
 Connection::~Connection() { CloseQuietly(); }
 
 void Connection::Close() {
-  if (database_) database_->Close();
+  if (backend_) backend_->Close();
 }
 
 void Connection::CloseQuietly() noexcept {
   try {
     Close();
   } catch (const std::exception& error) {
-    database_->services.options.warn(std::string("Closing failed: ") + error.what());
+    backend_->Warn(std::string("Closing failed: ") + error.what());
   }
 }
 
-Admin Connection::admin() const { return Admin(database()); }
+Admin Connection::admin() const { return Admin({backend_, &backend()->admin()}); }
 
 Table Connection::table(std::string_view name) const {
-  return {database(), TableName::Parse(name).ToString()};
+  return {backend(), TableName::Parse(name).ToString()};
 }
 
-const std::shared_ptr<region::Database>& Connection::database() const {
-  if (!database_) throw Error(ErrorCode::kClosed, "The connection was moved from");
-  return database_;
+bool Connection::is_embedded() const { return backend()->engine() != nullptr; }
+
+const std::shared_ptr<api::Backend>& Connection::backend() const {
+  if (!backend_) throw Error(ErrorCode::kClosed, "The connection was moved from");
+  return backend_;
+}
+
+void api::RefuseOnCluster(std::string_view feature) {
+  throw Error(
+      ErrorCode::kUnsupported,
+      std::string(feature) + " needs an embedded store, and this is a connection to a server");
+}
+
+std::shared_ptr<region::Database> api::EngineOf(const Connection& store, std::string_view feature) {
+  std::shared_ptr<region::Database> engine = Access::BackendOf(store).engine();
+  if (!engine) RefuseOnCluster(feature);
+  return engine;
 }
 
 }  // namespace hblite

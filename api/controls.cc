@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "api/engine.h"
 #include "hblite/bytes.h"
 #include "region/checkpoint.h"
 
@@ -73,7 +74,7 @@ struct Controls::State {
   std::map<std::string, region::Checkpoint, std::less<>> checkpoints{};
 };
 
-Controls::Controls(const Connection& store) : state_(new State{store.database()}) {
+Controls::Controls(const Connection& store) : state_(new State{api::EngineOf(store, "Controls")}) {
   if (state_->database->services.hazards.Switch(true)) {
     throw Error(ErrorCode::kIllegalArgument, "The store already has Controls");
   }

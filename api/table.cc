@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "region/batch.h"
-#include "region/table_scanner.h"
+#include "api/backend.h"
 
 namespace hblite {
 namespace {
@@ -18,60 +17,58 @@ std::vector<const Mutation*> AddressesOf(std::span<const Kind> mutations) {
 
 }  // namespace
 
-Table::Table(std::shared_ptr<region::Database> database, std::string name)
-    : database_(std::move(database)), name_(std::move(name)) {}
+Table::Table(std::shared_ptr<api::Backend> backend, std::string name)
+    : backend_(std::move(backend)), name_(std::move(name)) {}
 
-Row Table::Get(const hblite::Get& get) const { return region::GetRow(*database_, name_, get); }
+Row Table::Get(const hblite::Get& get) const { return backend_->Get(name_, get); }
 
-Scanner Table::Scan(const hblite::Scan& scan) const {
-  return Scanner(std::make_unique<region::TableScanner>(database_, name_, scan));
-}
+bool Table::Exists(const hblite::Get& get) const { return backend_->Exists(name_, get); }
+
+Scanner Table::Scan(const hblite::Scan& scan) const { return Scanner(backend_->Scan(name_, scan)); }
 
 RegionScanner Table::ScanRegion(std::uint64_t region_id, const hblite::Scan& scan,
                                 std::uint64_t read_point) const {
-  return RegionScanner(
-      std::make_unique<region::TableScanner>(database_, name_, scan, region_id, read_point));
+  return RegionScanner(backend_->ScanRegion(name_, region_id, scan, read_point));
 }
 
 void Table::Put(std::span<const hblite::Put> puts) const {
-  region::MutateEach(*database_, name_, AddressesOf(puts));
+  backend_->MutateEach(name_, AddressesOf(puts));
 }
 
 void Table::Delete(std::span<const hblite::Delete> deletions) const {
-  region::MutateEach(*database_, name_, AddressesOf(deletions));
+  backend_->MutateEach(name_, AddressesOf(deletions));
 }
 
 Row Table::Mutate(const Mutation& mutation) const {
-  return region::MutateAtomically(*database_, name_, {&mutation, 1}, {}, /*one_row=*/true).row;
+  return backend_->MutateAtomically(name_, {&mutation, 1}, {}, /*one_row=*/true).row;
 }
 
 Row Table::MutateRow(const RowMutations& group) const {
-  return region::MutateAtomically(*database_, name_, group.mutations, {}, /*one_row=*/true).row;
+  return backend_->MutateAtomically(name_, group.mutations, {}, /*one_row=*/true).row;
 }
 
 Outcome Table::CheckAndMutate(const hblite::CheckAndMutate& request) const {
-  return region::MutateAtomically(*database_, name_, request.mutations, {&request.condition, 1},
-                                  /*one_row=*/true);
+  return backend_->MutateAtomically(name_, request.mutations, {&request.condition, 1},
+                                    /*one_row=*/true);
 }
 
 bool Table::MutateRows(std::span<const Mutation> mutations,
                        std::span<const Condition> conditions) const {
-  return region::MutateAtomically(*database_, name_, mutations, conditions, /*one_row=*/false)
-      .processed;
+  return backend_->MutateAtomically(name_, mutations, conditions, /*one_row=*/false).processed;
 }
 
 std::vector<Outcome> Table::Batch(std::span<const Action> actions) const {
-  return region::RunBatch(*database_, name_, actions);
+  return backend_->Batch(name_, actions);
 }
 
-Scanner::Scanner(std::unique_ptr<region::TableScanner> scanner) : scanner_(std::move(scanner)) {}
+Scanner::Scanner(std::unique_ptr<api::ScanBackend> scanner) : scanner_(std::move(scanner)) {}
 Scanner::Scanner(Scanner&& other) noexcept = default;
 Scanner& Scanner::operator=(Scanner&& other) noexcept = default;
 Scanner::~Scanner() = default;
 
 const Row* Scanner::Next() { return scanner_->Next(); }
 
-RegionScanner::RegionScanner(std::unique_ptr<region::TableScanner> scanner)
+RegionScanner::RegionScanner(std::unique_ptr<api::RegionScanBackend> scanner)
     : scanner_(std::move(scanner)) {}
 RegionScanner::RegionScanner(RegionScanner&& other) noexcept = default;
 RegionScanner& RegionScanner::operator=(RegionScanner&& other) noexcept = default;
@@ -82,6 +79,6 @@ FetchSummary RegionScanner::Fetch(const FetchLimits& limits,
   return scanner_->Fetch(limits, sink);
 }
 
-std::uint64_t RegionScanner::read_point() const { return scanner_->read_point(); }
+std::uint64_t RegionScanner::read_point() const { return scanner_->ReadPoint(); }
 
 }  // namespace hblite

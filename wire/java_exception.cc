@@ -44,6 +44,8 @@ JavaClass JavaClassOf(ErrorCode code) {
       return {"org.apache.hadoop.hbase.snapshot.SnapshotTTLExpiredException"};
     case ErrorCode::kSpaceLimiting:
       return {"org.apache.hadoop.hbase.quotas.SpaceLimitingException"};
+    case ErrorCode::kAccessDenied:
+      return {"org.apache.hadoop.hbase.security.AccessDeniedException"};
     case ErrorCode::kClosed:
       return {"org.apache.hadoop.hbase.regionserver.RegionServerStoppedException", false};
     // HBase wraps the first two in a plain IOException, and for a failed disk hopes that another
@@ -53,6 +55,7 @@ JavaClass JavaClassOf(ErrorCode code) {
     case ErrorCode::kCorruption:
     case ErrorCode::kNoSpace:
     case ErrorCode::kIo:
+    case ErrorCode::kTimeout:
     case ErrorCode::kDoNotRetry:
     case ErrorCode::kUnsupported:
     case ErrorCode::kLocked:

@@ -145,6 +145,7 @@ std::vector<std::uint64_t> IdsToMerge(const std::vector<RegionInfo>& regions, bo
 RegionInfo SystemRegion(std::string_view table) { return {.id = 1, .table = std::string(table)}; }
 
 std::string RegionName(const RegionInfo& region, int replica) {
+  if (!region.name.empty()) return region.name;
   if (region.table == kMetaTable) return PlainRegionName(region, replica);
   return fmt::format("{}.{}.", PlainRegionName(region, replica),
                      EncodedRegionName(region, replica));
@@ -152,6 +153,9 @@ std::string RegionName(const RegionInfo& region, int replica) {
 
 std::string EncodedRegionName(const RegionInfo& region, int replica) {
   if (region.table == kMetaTable) return std::string(kMetaEncodedName);
+  if (constexpr std::size_t kDigits = 32; region.name.size() > kDigits) {
+    return region.name.substr(region.name.size() - kDigits - 1, kDigits);
+  }
   const std::string name = PlainRegionName(region, replica);
   std::array<char, MD5_DIGEST_STRING_LENGTH> hex{};
   return MD5Data(reinterpret_cast<const std::uint8_t*>(name.data()), name.size(), hex.data());

@@ -1,5 +1,5 @@
 // hblite/admin.h: namespaces, tables, snapshots and maintenance. Every call finishes before it
-// returns.
+// returns. On a cluster, those marked "embedded only" throw kUnsupported.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@ namespace hblite {
 
 class FileSystem;
 
-namespace region {
-class Database;
-}  // namespace region
+namespace api {
+class AdminBackend;
+}  // namespace api
 
 // Narrows a flush or compaction to some of a table's stores.
 struct StoreSelection {
@@ -82,7 +82,7 @@ class Admin {
   bool SetSwitch(Switch which, bool on) const;
 
   // Grows with every change to the tables or their regions, by the time that the change shows.
-  // Cheap enough for a cache of regions to check at every use.
+  // Cheap enough for a cache of regions to check at every use. Embedded only.
   [[nodiscard]] std::uint64_t CatalogVersion() const;
 
   // Writes memstores to store files.
@@ -110,18 +110,19 @@ class Admin {
 
   // Copies the store, while it is in use, to a missing or empty folder that then opens as it is.
   // The copy is of one moment, and holds every write that returned before the call. It goes to the
-  // real disk, even from a store in memory, unless a file system is given.
+  // real disk, even from a store in memory, unless a file system is given. Embedded only.
   void Backup(const std::string& folder, std::shared_ptr<FileSystem> file_system = nullptr) const;
 
+  // Embedded only.
   [[nodiscard]] std::vector<RegionMetrics> GetRegionMetrics(std::string_view table) const;
   [[nodiscard]] std::optional<RegionMetrics> FindRegionMetrics(std::uint64_t region_id) const;
   [[nodiscard]] Metrics GetMetrics() const;
 
  private:
   friend class Connection;
-  explicit Admin(std::shared_ptr<region::Database> database);
+  explicit Admin(std::shared_ptr<api::AdminBackend> backend);
 
-  std::shared_ptr<region::Database> database_;
+  std::shared_ptr<api::AdminBackend> backend_;
 };
 
 }  // namespace hblite

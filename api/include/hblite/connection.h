@@ -1,4 +1,4 @@
-// hblite/connection.h: an open store.
+// hblite/connection.h: an open store, or with hblite/client.h a cluster.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,11 @@
 #include "hblite/table.h"
 
 namespace hblite {
+
+namespace api {
+class Backend;
+struct Access;
+}  // namespace api
 
 // Thread-safe, as are the Table and Admin handles that it gives out. They are cheap to copy and may
 // outlive it: after Close their calls throw kClosed.
@@ -38,14 +43,17 @@ class Connection {
   // The handle goes by name, as in HBase: the table need not exist until it is used.
   [[nodiscard]] Table table(std::string_view name) const;
 
- private:
-  friend class Controls;
-  explicit Connection(std::shared_ptr<region::Database> database);
+  // False if it came from Connect.
+  [[nodiscard]] bool is_embedded() const;
 
-  [[nodiscard]] const std::shared_ptr<region::Database>& database() const;
+ private:
+  friend struct api::Access;
+  explicit Connection(std::shared_ptr<api::Backend> backend);
+
+  [[nodiscard]] const std::shared_ptr<api::Backend>& backend() const;
   void CloseQuietly() noexcept;
 
-  std::shared_ptr<region::Database> database_;
+  std::shared_ptr<api::Backend> backend_;
 };
 
 }  // namespace hblite

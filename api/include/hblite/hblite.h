@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hblite/admin.h"
+#include "hblite/buffered_mutator.h"
 #include "hblite/bytes.h"
 #include "hblite/comparator.h"
 #include "hblite/connection.h"

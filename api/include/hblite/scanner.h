@@ -15,10 +15,10 @@
 
 namespace hblite {
 
-namespace region {
-class Database;
-class TableScanner;
-}  // namespace region
+namespace api {
+class ScanBackend;
+class RegionScanBackend;
+}  // namespace api
 
 // A single-pass range of rows.
 class Scanner {
@@ -59,9 +59,9 @@ class Scanner {
 
  private:
   friend class Table;
-  explicit Scanner(std::unique_ptr<region::TableScanner> scanner);
+  explicit Scanner(std::unique_ptr<api::ScanBackend> scanner);
 
-  std::unique_ptr<region::TableScanner> scanner_;
+  std::unique_ptr<api::ScanBackend> scanner_;
 };
 
 // A scan of one region in rounds, for serving remote clients.
@@ -78,9 +78,9 @@ class RegionScanner {
 
  private:
   friend class Table;
-  explicit RegionScanner(std::unique_ptr<region::TableScanner> scanner);
+  explicit RegionScanner(std::unique_ptr<api::RegionScanBackend> scanner);
 
-  std::unique_ptr<region::TableScanner> scanner_;
+  std::unique_ptr<api::RegionScanBackend> scanner_;
 };
 
 }  // namespace hblite

@@ -14,6 +14,10 @@
 
 namespace hblite {
 
+namespace api {
+class Backend;
+}  // namespace api
+
 // A write to one row is atomic across families, and is visible once it is as durable as it asked.
 class Table {
  public:
@@ -21,19 +25,20 @@ class Table {
 
   // Empty if nothing matches.
   [[nodiscard]] Row Get(const hblite::Get& get) const;
-  [[nodiscard]] bool Exists(const hblite::Get& get) const { return !Get(get).empty(); }
+  [[nodiscard]] bool Exists(const hblite::Get& get) const;
 
   [[nodiscard]] Scanner Scan(const hblite::Scan& scan = {}) const;
 
   // The part of `scan` that lies in one region. A nonzero `read_point`, from an earlier scanner, is
   // used again unless a flush has passed it. Throws kNotServingRegion if the region is gone.
+  // Embedded only.
   [[nodiscard]] RegionScanner ScanRegion(std::uint64_t region_id, const hblite::Scan& scan,
                                          std::uint64_t read_point = 0) const;
 
   void Put(const hblite::Put& put) const { Mutate(put); }
   void Delete(const hblite::Delete& deletion) const { Mutate(deletion); }
 
-  // Many rows for one sync. If any is invalid, none is written.
+  // Many rows for one sync. If any is invalid, none is written; on a cluster, the others may be.
   void Put(std::span<const hblite::Put> puts) const;
   void Delete(std::span<const hblite::Delete> deletions) const;
 
@@ -57,10 +62,11 @@ class Table {
   [[nodiscard]] std::vector<Outcome> Batch(std::span<const Action> actions) const;
 
  private:
+  friend class BufferedMutator;
   friend class Connection;
-  Table(std::shared_ptr<region::Database> database, std::string name);
+  Table(std::shared_ptr<api::Backend> backend, std::string name);
 
-  std::shared_ptr<region::Database> database_;
+  std::shared_ptr<api::Backend> backend_;
   std::string name_;
 };
 
