@@ -39,6 +39,8 @@ enum class ErrorCode {
   kCorruption,   // Stored bytes are damaged or missing.
   kNoSpace,
   kIo,
+  kTimeout,       // A cluster did not answer in time. A write may or may not have applied.
+  kAccessDenied,  // A cluster refused the login, or the user's rights.
 };
 
 class Error : public std::runtime_error {

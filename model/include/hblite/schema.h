@@ -98,6 +98,7 @@ struct RegionInfo {
   std::string table{};
   std::string start_key{};
   std::string end_key{};
+  std::string name{};  // Only on a cluster. There creation times repeat, so `id` is a hash of this.
 
   [[nodiscard]] bool Contains(std::string_view row) const {
     return row >= start_key && (end_key.empty() || row < end_key);
