@@ -44,10 +44,12 @@ add_subdirectory(wal)
 add_subdirectory(storage)
 add_subdirectory(region)
 add_subdirectory(api)
+add_subdirectory(inspect)
 
 # The engine may go into a shared object, such as the Python module.
 set(HBLITE_ENGINE
-  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_api)
+  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_api
+  hblite_inspect)
 set_property(TARGET ${HBLITE_ENGINE} PROPERTY POSITION_INDEPENDENT_CODE ON)
 set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
 

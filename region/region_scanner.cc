@@ -53,6 +53,7 @@ RegionScanner::RegionScanner(const TableSchema& schema, Snapshot&& snapshot, con
       needs_whole_rows_(filter_ && filter_->HasFilterRow()),
       loads_on_demand_(filter_ && query.load_families_on_demand && !mode.bounds.reversed) {
   block_use_.keep_in_cache = query.cache_blocks;
+  block_use_.observer = mode.observer;
   if (query.max_versions <= 0) {
     throw Error(ErrorCode::kIllegalArgument, "The number of versions to read must be positive");
   }
@@ -172,23 +173,27 @@ inline bool RegionScanner::ReadCells(StoreScanners& stores, std::string_view key
     if (!go_on && IsEssential(store.family())) return false;
     Family family{key, list.Keep(store.family())};
     if (TakeKeptRuns(store, family, list, pause_at_bytes)) continue;
-    if (!JudgeCells(store, {key, family.name, family.bytes}, list, pause_at_bytes, go_on))
+    const auto judge =
+        mode_.observer ? &RegionScanner::JudgeCells<true> : &RegionScanner::JudgeCells<false>;
+    if (!(this->*judge)(store, {key, family.name, family.bytes}, list, pause_at_bytes, go_on))
       return false;
   }
   return true;
 }
 
 // Returns true once it has left the row. Clears `go_on` if the result is full.
+template <bool kObserved>
 [[gnu::flatten, gnu::noinline]] bool RegionScanner::JudgeCells(StoreScanner& store, Family family,
                                                                CellList& list,
                                                                std::uint64_t pause_at_bytes,
                                                                bool& go_on) {
-  return store.ReadRow([&](const Cell& cell) {
+  const auto take = [&](const Cell& cell) {
     Count(family, cell.serialized_bytes(), JavaWeight(cell.serialized_bytes()));
     list.AddWithKeptNames(cell, family.row, family.name);
     go_on = counters_.result_bytes < pause_at_bytes && list.cells().size() < max_cells_;
     return go_on;
-  });
+  };
+  return store.ReadRow<kObserved>(take, mode_.observer);
 }
 
 [[gnu::noinline]] bool RegionScanner::StartStreak() {
@@ -269,8 +274,9 @@ inline bool RegionScanner::ReadCells(StoreScanners& stores, std::string_view key
 }
 
 Row ReadOneRow(const TableSchema& schema, Snapshot snapshot, std::string_view row,
-               const Query& query, std::int64_t now) {
-  RegionScanner scanner(schema, std::move(snapshot), query, {storage::RowBounds::Only(row)}, now);
+               const Query& query, std::int64_t now, storage::ReadObserver* observer) {
+  RegionScanner scanner(schema, std::move(snapshot), query,
+                        {.bounds = storage::RowBounds::Only(row), .observer = observer}, now);
   Row result;
   if (scanner.done()) return result;
   scanner.Reserve(result.list());

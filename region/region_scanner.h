@@ -23,6 +23,7 @@ struct ScanMode {
   storage::RowBounds bounds{};
   bool raw = false;
   int batch = 0;
+  storage::ReadObserver* observer = nullptr;
 };
 
 class RegionScanner {
@@ -84,6 +85,7 @@ class RegionScanner {
   void AddRun(Cell& cell, Decoder rest, Family& family, CellList& list);
   bool TakeKeptRuns(storage::StoreScanner& store, Family& family, CellList& list,
                     std::uint64_t pause_at_bytes);
+  template <bool kObserved>
   bool JudgeCells(storage::StoreScanner& store, Family family, CellList& list,
                   std::uint64_t pause_at_bytes, bool& go_on);
   void Count(Family& family, std::size_t cell_bytes, std::size_t weight);
@@ -106,6 +108,6 @@ class RegionScanner {
 };
 
 Row ReadOneRow(const TableSchema& schema, Snapshot snapshot, std::string_view row,
-               const Query& query, std::int64_t now);
+               const Query& query, std::int64_t now, storage::ReadObserver* observer = nullptr);
 
 }  // namespace hblite::region

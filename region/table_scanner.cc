@@ -15,8 +15,9 @@ storage::RowBounds BoundsOf(const Scan& scan) {
 
 }  // namespace
 
-TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan)
-    : database_(std::move(database)), scan_(std::move(scan)) {
+TableScanner::TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan,
+                           storage::ReadObserver* observer)
+    : database_(std::move(database)), scan_(std::move(scan)), observer_(observer) {
   EnterRegionAtStart(*LookUp(table));
 }
 
@@ -60,8 +61,9 @@ void TableScanner::Enter(const Region& region, std::uint64_t read_point) {
   const std::int64_t now = database_->services.clock.Now();
   // A raw scan asks for what a flush may drop.
   if (!scan_.raw) watch_ = ReadWatch(database_->services, *schema_, snapshot, scan_, now);
+  if (observer_ != nullptr) observer_->Entering(region.info());
   scanner_.emplace(*schema_, std::move(snapshot), scan_,
-                   ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch}, now);
+                   ScanMode{BoundsOf(scan_), scan_.raw, scan_.batch, observer_}, now);
 }
 
 // Each region has its own filter. As in HBase, one that finishes ends the whole scan only if its

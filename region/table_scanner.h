@@ -21,7 +21,8 @@ namespace hblite::region {
 // A scanner is used through Next or through Fetch, according to its constructor.
 class TableScanner {
  public:
-  TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan);
+  TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan,
+               storage::ReadObserver* observer = nullptr);
   TableScanner(std::shared_ptr<Database> database, std::string_view table, Scan scan,
                std::uint64_t region_id, std::uint64_t read_point);
 
@@ -45,6 +46,7 @@ class TableScanner {
   const std::shared_ptr<Database> database_;  // First, since all below refers into it.
   std::uint64_t catalog_version_ = 0;         // When the table was last found enabled.
   Scan scan_;                                 // Its start moves on with each region.
+  storage::ReadObserver* const observer_ = nullptr;
   std::shared_ptr<const TableSchema> schema_;
   std::string region_edge_;  // Where the scan leaves this region.
   std::optional<RegionScanner> scanner_;

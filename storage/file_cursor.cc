@@ -143,13 +143,16 @@ class FileCursor final : public Cursor {
     if (place == place_) return;
     if (place >= index_.runs()) ThrowMalformed();
     BlockCache::Slot* slot = index_pin_.child(place);
-    if (slot != nullptr && BlockCache::Find(*slot, block_pin_)) {
+    const bool cached = slot != nullptr && BlockCache::Find(*slot, block_pin_);
+    if (cached) {
       file_.counters().cache_hits.Add();
     } else {
       file_.counters().cache_misses.Add();
       const bool keep = use_.keep_in_cache && CachesBlocks(family_);
       block_pin_ = file_.Read(EntryAt(partition_, place), keep ? slot : nullptr);
     }
+    if (use_.observer != nullptr) [[unlikely]]
+      use_.observer->Loaded(file_, EntryAt(partition_, place), block_pin_.bytes().size(), cached);
     block_ = Block(block_pin_.bytes());
     const bool is_kept = keeps_lone_puts_ && block_.holds_lone_rows() &&
                          (share_ == nullptr || (share_->Contains(block_.RowOf(0)) &&
@@ -275,6 +278,7 @@ std::unique_ptr<Cursor> FileCursorOnRow(const FilePart& part, const VisibilityRu
       (bloom.type == BloomType::kRowCol && chosen != nullptr &&
        !MayHaveColumns(file, row, row_hash, *chosen))) {
     file.counters().bloom_skips.Add();
+    use.NoteSkip(&part, Skip::kBloom);
     return nullptr;
   }
   std::unique_ptr<FileCursor> cursor(new (use.scratch) FileCursor(part, rules, use));

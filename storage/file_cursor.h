@@ -8,6 +8,7 @@
 
 #include "storage/cursor.h"
 #include "storage/file_part.h"
+#include "storage/read_observer.h"
 #include "storage/visibility.h"
 
 namespace hblite::storage {
@@ -23,6 +24,12 @@ class Scratch final : public std::pmr::monotonic_buffer_resource {
 
 // How one read uses blocks, across all its files.
 struct BlockUse {
+  void NoteSkip(const void* source, Skip why) const {
+    if (observer != nullptr) [[unlikely]]
+      observer->Skipped(source, why);
+  }
+
+  ReadObserver* observer = nullptr;
   bool keep_in_cache = true;
   std::uint64_t bytes_read = 0;
   Scratch scratch;

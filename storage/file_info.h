@@ -51,6 +51,26 @@ struct FileInfo {
   std::int64_t first_expiry = kLatestTimestamp;
   std::int64_t last_expiry = kLatestTimestamp;
 
+  // For each cell, in order.
+  void Include(const Cell& cell) {
+    if (cells++ == 0) {
+      first_row = cell.row;
+      last_expiry = -1;
+    }
+    time_span.Include(cell);
+    if (cell.is_marker()) {
+      ++markers;
+    } else {
+      earliest_put = std::min(earliest_put, cell.timestamp);
+    }
+    const std::int64_t expiry =
+        cell.timestamp + std::min(cell.ttl_ms, kLatestTimestamp - cell.timestamp);
+    first_expiry = std::min(first_expiry, expiry);
+    last_expiry = std::max(last_expiry, expiry);
+    min_sequence = std::min(min_sequence, cell.sequence);
+    max_sequence = std::max(max_sequence, cell.sequence);
+  }
+
   [[nodiscard]] std::size_t SstWith(std::uint32_t entry) const {
     return std::ranges::lower_bound(earlier_ssts, entry, {}, &EarlierSst::last_entry) -
            earlier_ssts.begin();

@@ -145,14 +145,14 @@ rocksdb::CompressionType CodecFor(Compression compression) {
 
 std::string KeyOf(std::uint32_t entry) { return Bytes::FromInt(static_cast<std::int32_t>(entry)); }
 
+}  // namespace
+
 // Takes in the properties too: RocksDB parses those before it checks them, and may then abort.
 std::uint64_t HashOfFooter(const ReadableFile& file, std::uint64_t end) {
   std::array<char, 4096> tail{};
   file.Read(end - std::min<std::uint64_t>(end, tail.size()), tail);
   return Hash({tail.data(), tail.size()});
 }
-
-}  // namespace
 
 struct SstOptions::State {
   rocksdb::Options shared;

@@ -18,6 +18,9 @@ namespace hblite::storage {
 
 inline constexpr std::uint32_t kMaxEntriesPerSst = 1 << 16;
 
+// Of the 4 KiB before `end`.
+std::uint64_t HashOfFooter(const ReadableFile& file, std::uint64_t end);
+
 // Slow to make, so all files share one.
 class SstOptions {
  public:

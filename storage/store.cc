@@ -60,24 +60,32 @@ Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::u
   const std::uint64_t row_hash = one_row ? Hash(bounds.start) : 0;
   Merger::Cursors cursors(&use.scratch);
   cursors.reserve(1 + frozen.size() + files.size());
-  const auto add = [&](std::unique_ptr<Cursor> cursor) {
-    if (cursor) cursors.push_back(std::move(cursor));
+  if (use.observer != nullptr) [[unlikely]]
+    use.observer->Opening(*this, bounds, rules, read_point);
+  const auto add = [&](const void* source, std::unique_ptr<Cursor> cursor) {
+    if (!cursor) return use.NoteSkip(source, Skip::kNothingThere);
+    cursors.push_back(std::move(cursor));
   };
 
   ForEachMemstore([&](const Memstore& memstore) {
-    if (!MayHoldTimes(memstore.time_span(), rules)) return;
-    add(one_row ? memstore.CursorOnRow(family, read_point, bounds.start, row_hash)
-                : AtStart(memstore.NewCursor(family, read_point), bounds));
+    if (!MayHoldTimes(memstore.time_span(), rules)) return use.NoteSkip(&memstore, Skip::kTimes);
+    add(&memstore, one_row ? memstore.CursorOnRow(family, read_point, bounds.start, row_hash)
+                           : AtStart(memstore.NewCursor(family, read_point), bounds));
   });
   // Files need no read point: a write is visible before the file that holds it is.
   for (const FilePart& part : files) {
     const StoreFile& file = *part.file;
-    if (!MayHoldTimes(file.info().time_span, rules) || !MayHoldRows(file.info(), bounds)) continue;
-    if (!one_row) {
-      if (!MayHoldPrefix(file, bounds)) continue;
-      add(AtStart(NewFileCursor(part, rules, use), bounds));
-    } else if (part.share.is_whole() || part.share.Contains(bounds.start)) {
-      add(FileCursorOnRow(part, rules, use, bounds.start, row_hash));
+    if (!MayHoldTimes(file.info().time_span, rules)) {
+      use.NoteSkip(&part, Skip::kTimes);
+    } else if (!MayHoldRows(file.info(), bounds) ||
+               (one_row && !part.share.is_whole() && !part.share.Contains(bounds.start))) {
+      use.NoteSkip(&part, Skip::kRows);
+    } else if (one_row) {
+      add(&part, FileCursorOnRow(part, rules, use, bounds.start, row_hash));
+    } else if (MayHoldPrefix(file, bounds)) {
+      add(&part, AtStart(NewFileCursor(part, rules, use), bounds));
+    } else {
+      use.NoteSkip(&part, Skip::kBloom);
     }
   }
   return {std::move(cursors), one_row           ? Merger::Order::kOneRow

@@ -1,6 +1,5 @@
 #include "storage/store_file_writer.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "storage/family_settings.h"
@@ -17,11 +16,8 @@ StoreFileWriter::StoreFileWriter(FilePool& pool, std::uint64_t file_number,
     : pool_(pool),
       compression_(family.compression),
       block_bytes_(BlockBytesOf(family)),
-      info_{.number = file_number,
-            .bloom = BloomOf(family),
-            .created_at = now,
-            .is_major = is_major,
-            .last_expiry = -1},
+      info_{
+          .number = file_number, .bloom = BloomOf(family), .created_at = now, .is_major = is_major},
       bloom_(info_.bloom) {}
 
 StoreFileWriter::~StoreFileWriter() {
@@ -30,10 +26,8 @@ StoreFileWriter::~StoreFileWriter() {
 }
 
 void StoreFileWriter::Add(const Cell& cell, bool same_row) {
-  if (info_.cells++ == 0) {
-    info_.first_row = cell.row;
-    sst_.emplace(pool_.sst_options(), pool_.folder(), info_, compression_);
-  }
+  info_.Include(cell);
+  if (!sst_) sst_.emplace(pool_.sst_options(), pool_.folder(), info_, compression_);
   const Shares shares = !same_row                                            ? Shares::kNothing
                         : SameBytes(cell.qualifier, block_.last_qualifier()) ? Shares::kColumn
                                                                              : Shares::kRow;
@@ -44,19 +38,6 @@ void StoreFileWriter::Add(const Cell& cell, bool same_row) {
   }
   block_.Add(cell, shares);
   bloom_.Add(cell, same_row);
-
-  info_.time_span.Include(cell);
-  if (cell.is_marker()) {
-    ++info_.markers;
-  } else {
-    info_.earliest_put = std::min(info_.earliest_put, cell.timestamp);
-  }
-  const std::int64_t expiry =
-      cell.timestamp + std::min(cell.ttl_ms, kLatestTimestamp - cell.timestamp);
-  info_.first_expiry = std::min(info_.first_expiry, expiry);
-  info_.last_expiry = std::max(info_.last_expiry, expiry);
-  info_.min_sequence = std::min(info_.min_sequence, cell.sequence);
-  info_.max_sequence = std::max(info_.max_sequence, cell.sequence);
 }
 
 void StoreFileWriter::FinishBlock(Shares next) {

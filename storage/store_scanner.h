@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "storage/merger.h"
+#include "storage/read_observer.h"
 #include "storage/visibility.h"
 
 namespace hblite::storage {
@@ -23,10 +24,12 @@ class StoreScanner {
 
   // Hands the row's kept cells to `sink`, which returns false to pause after a cell. Returns true
   // once it has left the row.
-  bool ReadRow(const auto& sink) {
+  template <bool kObserved = false>
+  bool ReadRow(const auto& sink, ReadObserver* observer = nullptr) {
     while (!StopIfFilterIsDone()) {
       const Cell& cell = merger_.cell();
       Verdict verdict = visibility_.Judge(cell);
+      if constexpr (kObserved) observer->Judged(cell, verdict.reason);
       bool go_on = true;
       if (verdict.kept() && ++kept_in_row_ > offset_) {
         go_on = filter_ == nullptr ? sink(cell) : sink(Transformed(cell));
