@@ -73,6 +73,7 @@ class Recovery {
     for (const std::uint64_t log : state_.logs) Replay(log);
     FlushAll();
     const std::uint64_t segment = Commit();
+    if (!event_.from.numbers.empty()) services_.history.Add(event_);
 
     const std::set<std::string> listed = NamesListedIn(state_);
     for (const std::string& name : found) {
@@ -127,6 +128,7 @@ class Recovery {
     const std::string path = services_.folder.PathOf(io::LogName(log));
     const std::string bytes = services_.folder.file_system().ReadAll(path);
     wal::LogReader reader(path, bytes, {log, 0});
+    event_.from.numbers.push_back(log);
     while (const std::optional<wal::Record> record = reader.Next()) {
       // A segment is sealed and synced before the next takes a record.
       if (unsealed_) throw Error(*unsealed_);
@@ -155,7 +157,9 @@ class Recovery {
       }
       const auto& region = table->second->regions[table->second->IndexOf(entry.cells()[0].row)];
       const std::uint64_t id = region->info().id;
+      event_.from.cells += entry.cells().size();
       if (record.sequence <= state_.regions.at(id).stores[store].flushed_sequence) continue;
+      event_.to.cells += entry.cells().size();
       memstore_bytes_ += region->Insert(store, entry.cells(), record.sequence, services_.pages);
       region->FinishInserts(std::max(record.sequence, region->pending.sequence));
       replayed_.try_emplace(id, region);
@@ -203,6 +207,7 @@ class Recovery {
   std::uint64_t last_sequence_;
   std::size_t memstore_bytes_ = 0;
   std::optional<Error> unsealed_;
+  Event event_{Event::Kind::kRecovery};
 };
 
 }  // namespace

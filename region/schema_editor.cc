@@ -277,6 +277,11 @@ void SchemaEditor::SplitAt(const std::shared_ptr<OpenTable>& table,
   const auto upper = Daughter(*parent, services_.NewRegionId(), key, parent->info().end_key);
   ReplaceRegions(table, {&parent, 1}, {lower, upper});
   ++splits_;
+  services_.history.Add({Event::Kind::kSplit,
+                         parent->info().table,
+                         key,
+                         {{parent->info().id}},
+                         {{lower->info().id, upper->info().id}}});
 }
 
 void SchemaEditor::Merge(std::string_view name, const std::vector<std::uint64_t>& region_ids) {
@@ -300,8 +305,10 @@ void SchemaEditor::Merge(std::string_view name, const std::vector<std::uint64_t>
 
   const TableFreeze freeze(old, parents);
   for (const auto& parent : parents) flusher_.FlushRegion(parent);
-  ReplaceRegions(old, parents, {Merged(parents, services_.NewRegionId())});
+  const std::uint64_t id = services_.NewRegionId();
+  ReplaceRegions(old, parents, {Merged(parents, id)});
   ++merges_;
+  services_.history.Add({Event::Kind::kMerge, parents[0]->info().table, {}, {region_ids}, {{id}}});
 }
 
 void SchemaEditor::TruncateRegion(std::string_view name, std::uint64_t region_id) {

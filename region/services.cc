@@ -73,10 +73,12 @@ void Services::Record(ManifestEdit edit) {
 
 void Services::Install(Region& region, const std::function<void(Stores&)>& change) {
   const std::lock_guard lock(manifest_mutex);
-  Stores changed = *region.stores();
+  const std::shared_ptr<const Stores> before = region.stores();
+  Stores changed = *before;
   change(changed);
   Record({.regions = {region.ToRecord(changed)}});
   region.ChangeStores(change);  // Again, as writers may have added memstores meanwhile.
+  history.AddChange(region.info().table, *before, changed);
 }
 
 std::uint64_t Services::DiskBytes() const {

@@ -13,6 +13,7 @@
 #include "io/page_pool.h"
 #include "io/task_group.h"
 #include "region/hazard_log.h"
+#include "region/history.h"
 #include "region/manifest.h"
 #include "region/region.h"
 #include "region/settings.h"
@@ -58,6 +59,7 @@ struct Services {
   Manifest manifest;
   WriteClock clock;
   HazardLog hazards{options.warn};
+  History history{*options.clock};
   io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;
