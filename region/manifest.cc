@@ -12,14 +12,8 @@
 namespace hblite::region {
 namespace {
 
-constexpr std::uint64_t kFormatVersion =
-    2;  // Format 1 lacks some fields and flags, and reads as it is.
 constexpr std::string_view kMagic = "hblite format ";
 constexpr std::uint64_t kMinEditBytes = 64 << 10;
-
-std::string HeaderOf(std::uint64_t version, std::uint64_t generation) {
-  return fmt::format("{}{} generation {}\n", kMagic, version, generation);
-}
 
 std::uint64_t NumberAt(std::string_view text) {
   std::uint64_t number = 0;
@@ -44,6 +38,10 @@ bool IsOurs(std::string_view name) {
 }
 
 }  // namespace
+
+std::string ManifestHeader(std::uint64_t version, std::uint64_t generation) {
+  return fmt::format("{}{} generation {}\n", kMagic, version, generation);
+}
 
 Manifest::Manifest(io::Folder folder, ManifestState state)
     : folder_(std::move(folder)), state_(std::move(state)) {
@@ -75,7 +73,7 @@ void Manifest::Load(const std::string& path, std::string_view bytes) {
                             folder_.path(), version, kFormatVersion));
   }
   end_.file_number = NumberAt(line.substr(line.rfind(' ') + 1));
-  const std::string header = HeaderOf(version, end_.file_number);
+  const std::string header = ManifestHeader(version, end_.file_number);
   if (version == 0 || !bytes.starts_with(header)) {
     throw Error(ErrorCode::kCorruption, path + " at offset 0: the header is damaged");
   }
@@ -117,7 +115,7 @@ void Manifest::Close() {
 
 void Manifest::WriteCheckpoint() {
   FileSystem& files = folder_.file_system();
-  const std::string header = HeaderOf(kFormatVersion, ++end_.file_number);
+  const std::string header = ManifestHeader(kFormatVersion, ++end_.file_number);
   file_ = files.Create(folder_.PathOf(io::kNewManifestName));
   file_->Append(header);
   end_.offset = header.size();

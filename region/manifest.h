@@ -19,6 +19,11 @@
 
 namespace hblite::region {
 
+// Format 1 lacks some fields and flags, and reads as it is.
+inline constexpr std::uint64_t kFormatVersion = 2;
+
+std::string ManifestHeader(std::uint64_t version, std::uint64_t generation);
+
 // One thread at a time may change it.
 class Manifest {
  public:

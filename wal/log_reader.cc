@@ -11,7 +11,7 @@ LogReader::LogReader(std::string path, std::string_view file, Position start)
 
 std::optional<Record> LogReader::Next() {
   while (position_.offset < file_.size()) {
-    const std::optional<Record> record = DecodeRecord(file_, position_);
+    const std::optional<Record> record = DecodeRecordAt(file_.substr(position_.offset), position_);
     if (!record) {
       if (LaterRecordCallsThisSynced()) throw Corruption("a record that was synced is damaged");
       break;
@@ -25,7 +25,7 @@ std::optional<Record> LogReader::Next() {
 
 bool LogReader::LaterRecordCallsThisSynced() const {
   for (Position at = position_; at.offset < file_.size();) {
-    const std::optional<Record> record = DecodeRecord(file_, at);
+    const std::optional<Record> record = DecodeRecordAt(file_.substr(at.offset), at);
     if (record && record->synced_offset > position_.offset) return true;
     at.offset += record ? kHeaderBytes + record->payload.size() : 1;
   }

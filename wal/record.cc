@@ -43,16 +43,19 @@ void EncodeRecord(std::uint64_t sequence, std::uint64_t synced_offset, const Pay
   position.offset += kHeaderBytes + bytes.size();
 }
 
-std::optional<Record> DecodeRecord(std::string_view file, Position position) {
-  if (file.size() < position.offset + kHeaderBytes) return std::nullopt;
-  const char* header = &file[position.offset];
-  Decoder in({header, kHeaderBytes});
-  if (in.Fixed<std::uint32_t>() != HeaderCheck(header, position)) return std::nullopt;
-  const auto length = in.Fixed<std::uint32_t>();
-  const std::string_view payload = file.substr(position.offset + kHeaderBytes, length);
-  if (payload.size() != length || in.Fixed<std::uint32_t>() != PayloadCheck(payload)) {
-    return std::nullopt;
-  }
+std::optional<std::uint32_t> PayloadBytes(std::string_view bytes, Position position) {
+  if (bytes.size() < kHeaderBytes) return std::nullopt;
+  const char* header = bytes.data();
+  if (LoadFixed<std::uint32_t>(header) != HeaderCheck(header, position)) return std::nullopt;
+  return LoadFixed<std::uint32_t>(header + 4);
+}
+
+std::optional<Record> DecodeRecordAt(std::string_view bytes, Position position) {
+  const std::optional<std::uint32_t> length = PayloadBytes(bytes, position);
+  if (!length || bytes.size() - kHeaderBytes < *length) return std::nullopt;
+  const std::string_view payload = bytes.substr(kHeaderBytes, *length);
+  Decoder in(bytes.substr(8));
+  if (in.Fixed<std::uint32_t>() != PayloadCheck(payload)) return std::nullopt;
   return Record{in.Fixed<std::uint64_t>(), in.Fixed<std::uint64_t>(), payload};
 }
 

@@ -38,7 +38,10 @@ using PayloadWriter = std::function<void(Encoder&)>;
 void EncodeRecord(std::uint64_t sequence, std::uint64_t synced_offset, const PayloadWriter& payload,
                   Position& position, Encoder& out);
 
-// The record at `position` in `file`, if it is whole.
-std::optional<Record> DecodeRecord(std::string_view file, Position position);
+// The length of the payload, if `bytes` start with the header of a record at `position`.
+std::optional<std::uint32_t> PayloadBytes(std::string_view bytes, Position position);
+
+// The record that `bytes` start with, if it is whole and belongs at `position`.
+std::optional<Record> DecodeRecordAt(std::string_view bytes, Position position);
 
 }  // namespace hblite::wal
