@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(hblite VERSION 0.1.0 LANGUAGES CXX)
 
 option(HBLITE_COMMAND "Build the hblite command" ${PROJECT_IS_TOP_LEVEL})
+option(HBLITE_KERBEROS "Let the command and the client use Kerberos" ${HBLITE_COMMAND})
 option(HBLITE_STANDALONE "Also link the command with static libraries only" OFF)
 option(HBLITE_PYTHON "Build the Python module" OFF)
 option(HBLITE_TESTS "Build the tests" OFF)
@@ -55,6 +56,7 @@ set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semant
 
 if(HBLITE_COMMAND)
   add_subdirectory(wire)
+  add_subdirectory(sasl)
   add_subdirectory(server)
   add_subdirectory(cli)
 endif()
