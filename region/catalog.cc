@@ -16,6 +16,16 @@ std::string_view NameOf(const std::shared_ptr<OpenTable>& table) {
   return table->schema->descriptor.name;
 }
 
+void CarryCounts(const OpenTable& old, OpenTable& next) {
+  next.former_reads = old.former_reads;
+  next.former_writes = old.former_writes;
+  for (const auto& region : old.regions) {
+    if (next.regions[next.IndexOf(StartKeyOf(region))] == region) continue;
+    next.former_reads += region->reads();
+    next.former_writes += region->writes();
+  }
+}
+
 }  // namespace
 
 OpenTable::OpenTable(std::shared_ptr<const TableSchema> schema,
@@ -143,6 +153,7 @@ std::vector<std::shared_ptr<Region>> Catalog::regions() const {
 
 void Catalog::Replace(const std::shared_ptr<OpenTable>& old,
                       const std::shared_ptr<OpenTable>& next) {
+  if (old && next) CarryCounts(*old, *next);
   const std::lock_guard lock(mutex_);
   // In this order, whoever sees the new version and then looks the table up waits for the lock.
   if (old) old->superseded_ = true;

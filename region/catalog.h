@@ -40,6 +40,10 @@ class OpenTable {
   const std::vector<std::shared_ptr<Region>> regions;  // In key order.
   const bool enabled;
 
+  // The counts of the regions that it once had, so that a table's totals never fall.
+  std::uint64_t former_reads = 0;
+  std::uint64_t former_writes = 0;
+
  private:
   friend class Catalog;
   friend class TableFreeze;
