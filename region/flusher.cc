@@ -51,9 +51,10 @@ void Flusher::MakeRoom(std::size_t bytes) {
   }
 }
 
-// The delay grows from nothing at three quarters, through the flush's own pace at seven eighths.
+// The delay grows from nothing at three quarters, through the flush's own pace at seven eighths. It
+// is saved up, so that few writes meet one, and the end of the flush forgives it.
 void Flusher::Pace(std::size_t bytes) {
-  constexpr double kShortestNs = 100e3;
+  constexpr double kShortestNs = 2e6;
   constexpr double kLongestNs = 10e6;
   const auto share = static_cast<double>(services_.settings.memstore_bytes);
   const auto used = static_cast<double>(services_.memstore_bytes);
@@ -193,6 +194,7 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& vict
     lock.lock();
     if (freed > 0) ns_per_byte_ = (ns_per_byte_ + took / static_cast<double>(freed)) / 2;
     flushing_ = false;
+    owed_ns_ = 0;
     flush_ended_.notify_all();
   });
   victim.region->under_load = true;

@@ -136,10 +136,7 @@ class MemstoreCursor final : public Cursor {
 }  // namespace
 
 Memstore::Memstore(io::PagePool& pages, std::uint64_t first_sequence)
-    : first_sequence_(first_sequence),
-      row_arena_(pages),
-      cell_arena_(pages),
-      rows_(row_arena_, cell_arena_) {}
+    : first_sequence_(first_sequence), cell_arena_(pages), rows_(pages, cell_arena_) {}
 
 void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
   SkipList& list = RowEntry::Of(rows_.FindOrAdd(cells.front().row)).cells;
@@ -158,7 +155,7 @@ void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
   min_timestamp_.store(span.min, std::memory_order_relaxed);
   max_timestamp_.store(span.max, std::memory_order_relaxed);
   cells_.store(this->cells() + cells.size(), std::memory_order_relaxed);
-  bytes_.store(row_arena_.bytes() + cell_arena_.bytes(), std::memory_order_relaxed);
+  bytes_.store(rows_.bytes() + cell_arena_.bytes(), std::memory_order_relaxed);
 }
 
 std::unique_ptr<Cursor> Memstore::NewCursor(std::string_view family,

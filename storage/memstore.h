@@ -50,7 +50,6 @@ class Memstore {
 
  private:
   const std::uint64_t first_sequence_;
-  Arena row_arena_;
   Arena cell_arena_;
   RowIndex rows_;
   std::atomic<std::size_t> bytes_ = 0;

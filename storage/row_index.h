@@ -3,6 +3,9 @@
 // A write or a get needs one row, and a hash table finds it. Only scans and flushes need the order,
 // and a search for a row's place in it would be most of the cost of a write. So new rows wait in a
 // chain, and whoever next needs the order sorts them all at once and links them into a skip list.
+//
+// Rows that come in order, as from a sorted file or a clock, need neither a search nor a sort. They
+// go straight to the end of the list, and there is no hash table until a row has to be looked up.
 #pragma once
 
 #include <atomic>
@@ -43,8 +46,8 @@ class RowIndex {
  public:
   using Node = SkipList::Node;
 
-  // Rows get an arena of their own, so that a search among them stays in the CPU's cache.
-  RowIndex(Arena& row_arena, Arena& cell_arena);
+  // The lists of the rows' cells start in `cell_arena`.
+  RowIndex(io::PagePool& pages, Arena& cell_arena);
 
   // `hash` is the key's Hash.
   [[nodiscard]] Node* Find(std::string_view row, std::uint64_t hash) const;
@@ -56,18 +59,28 @@ class RowIndex {
   // Holds at least the rows that were added before the call.
   [[nodiscard]] const SkipList& InOrder() const;
 
+  // For the writer. It counts a table that a reader may yet build.
+  [[nodiscard]] std::size_t bytes() const;
+
  private:
   class Table;
 
-  Arena& row_arena_;
+  Node* NewRow(std::string_view row);
+  Node* AddAtEnd(std::string_view row);
+  Table& BuildTable() const;
+
+  Arena row_arena_;  // Apart from the cells, so that a search among rows stays in the CPU's cache.
   Arena& cell_arena_;
   std::size_t size_ = 0;
-  std::atomic<Table*> table_;
   std::atomic<Node*> newest_ = nullptr;  // Until a row is in the list, it links to the one before.
 
-  mutable std::mutex order_mutex_;  // Its holder is the list's one writer.
+  // Its holder is the list's one writer. While there is no table, it guards everything.
+  mutable std::mutex order_mutex_;
   mutable std::atomic<Node*> newest_in_order_ = nullptr;
   mutable SkipList ordered_;
+  SkipList::Finger end_;  // Of the list, while there is no table.
+  mutable Arena table_arena_;
+  mutable std::atomic<Table*> table_ = nullptr;
 };
 
 }  // namespace hblite::storage

@@ -7,9 +7,12 @@
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <optional>
+#include <thread>
+#include <vector>
 
 #include "hblite/bytes.h"
 #include "io/read_ahead.h"
@@ -223,13 +226,41 @@ void SstWriter::Finish() {
   state_->info.identity = {size, HashOfFooter(*file, size)};
 }
 
+// An iterator is slow to make, and slow to use on another core than last time. So a reader keeps
+// one for each of a few threads, still on the entry that it last read.
 struct SstReader::State {
+  using Iterator = std::unique_ptr<rocksdb::Iterator>;
+  static constexpr std::size_t kMaxSpareBytes = 13 << 10;
+  static constexpr std::size_t kMaxSpares = 3;
+
+  struct Spare {
+    std::thread::id thread;
+    Iterator entries;
+  };
+
+  Iterator TakeSpare() {
+    const std::lock_guard lock(mutex);
+    if (spares.empty()) return nullptr;
+    const auto own = std::ranges::find(spares, std::this_thread::get_id(), &Spare::thread);
+    if (own != spares.end()) std::swap(*own, spares.back());
+    Iterator entries = std::move(spares.back().entries);
+    spares.pop_back();
+    return entries;
+  }
+
+  void KeepSpare(Iterator entries) {
+    if (entries->value().size() > kMaxSpareBytes) return;
+    const std::lock_guard lock(mutex);
+    if (spares.size() < kMaxSpares)
+      spares.push_back({std::this_thread::get_id(), std::move(entries)});
+  }
+
   std::string path;
   std::unique_ptr<rocksdb::Env> env{};
   std::optional<rocksdb::SstFileReader> reader{};
   std::size_t memory_bytes = 0;
   std::mutex mutex{};
-  std::unique_ptr<rocksdb::Iterator> spare{};  // Still on the entry last read.
+  std::vector<Spare> spares{};
 };
 
 SstReader::SstReader(const SstOptions& options, const io::Folder& folder, const FileInfo& info,
@@ -251,17 +282,16 @@ SstReader::SstReader(const SstOptions& options, const io::Folder& folder, const 
   state_->env = rocksdb::NewCompositeEnv(std::make_shared<OneFile>(
       io::WithReadAhead(std::move(file)), sst > 0 ? earlier[sst - 1].identity.bytes : 0, end));
   Check(state_->reader.emplace(options.state_->On(*state_->env)).Open(path), path);
-  constexpr std::size_t kFixedBytes = (24 << 10) + io::kReadAheadBytes;
+  constexpr std::size_t kFixedBytes = (8 << 10) + io::kReadAheadBytes;
   const auto properties = state_->reader->GetTableProperties();
-  state_->memory_bytes = kFixedBytes + (properties ? properties->index_size : 0);
+  state_->memory_bytes = kFixedBytes + State::kMaxSpares * State::kMaxSpareBytes +
+                         (properties ? properties->index_size : 0);
 }
 
 SstReader::~SstReader() = default;
 
 void SstReader::Read(std::uint32_t entry, const std::function<void(std::string_view)>& take) const {
-  std::unique_lock lock(state_->mutex);
-  std::unique_ptr<rocksdb::Iterator> entries = std::move(state_->spare);
-  lock.unlock();
+  State::Iterator entries = state_->TakeSpare();
   const std::string key = KeyOf(entry);
   if (entries && entries->key() == KeyOf(entry - 1)) {
     entries->Next();
@@ -274,11 +304,7 @@ void SstReader::Read(std::uint32_t entry, const std::function<void(std::string_v
     Check(rocksdb::Status::Corruption(fmt::format("entry {} is missing", entry)), state_->path);
   }
   take(entries->value().ToStringView());
-  constexpr std::size_t kMaxSpareBytes = 16 << 10;
-  if (entries->value().size() <= kMaxSpareBytes) {
-    lock.lock();
-    state_->spare.swap(entries);
-  }
+  state_->KeepSpare(std::move(entries));
 }
 
 std::size_t SstReader::memory_bytes() const { return state_->memory_bytes; }
