@@ -11,27 +11,13 @@
 #include <memory>
 
 #include "cli/shell/interpreter.h"
+#include "cli/signals.h"
+#include "cli/store.h"
 #include "cli/terminal.h"
 #include "model/attribute.h"
 
 namespace hblite::cli {
 namespace {
-
-constexpr int kSignalStatus = 128;  // Plus the signal's number, as Unix shells report it.
-
-std::atomic<int> received_signal = 0;
-
-// A signal only asks the shell to stop, so that the store gets closed.
-void CatchSignals() {
-  struct sigaction action = {};  // Without SA_RESTART, so that it ends a wait for input.
-  action.sa_handler = [](int number) { received_signal = number; };
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction before = {};
-    sigaction(number, nullptr, &before);
-    if (before.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);  // Respects nohup.
-  }
-  std::signal(SIGPIPE, SIG_IGN);
-}
 
 [[noreturn]] void CannotRead(std::string_view name, int error) {
   throw Error(ErrorCode::kIo, fmt::format("Cannot read {}: {}", name, std::strerror(error)));
@@ -41,8 +27,6 @@ mode_t ModeOf(int descriptor) {
   struct stat status = {};
   return fstat(descriptor, &status) == 0 ? status.st_mode : 0;
 }
-
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 File OpenScript(const std::string& path) {
   if (path.empty()) return {stdin, [](std::FILE* /*file*/) { return 0; }};
@@ -72,22 +56,40 @@ bool WantsEpochTimestamps(const Attributes& configuration) {
   return setting != configuration.end() && ParseBoolean(setting->first, setting->second);
 }
 
+void RunFile(const std::string& path, std::FILE* file, shell::Session& session) {
+  const auto read_line = [&](bool /*continued*/) { return ReadLine(file, session); };
+  shell::RunScript(path.empty() ? "stdin" : path, read_line, session);
+}
+
 }  // namespace
+
+InitScript::InitScript(std::string path) : path_(std::move(path)), file_(OpenScript(path_)) {}
+
+void InitScript::Run(const Connection& db, const Attributes& configuration) const {
+  shell::Printer out(std::cerr, WantsEpochTimestamps(configuration));
+  const std::atomic<int> never = 0;
+  shell::Session session = {.db = db, .out = out, .signal = never};
+  RunFile(path_, file_.get(), session);
+  if (session.exit_status.value_or(0) != 0) {
+    throw Error(ErrorCode::kDoNotRetry,
+                fmt::format("{} ended with exit {}", path_, *session.exit_status));
+  }
+}
 
 int RunShell(const ShellOptions& options) {
   const File script = OpenScript(options.script);
   shell::Printer out(std::cout, WantsEpochTimestamps(options.store.configuration));
-  CatchSignals();
-  Connection db = options.folder.empty() ? Connection::OpenInMemory(options.store)
-                                         : Connection::Open(options.folder, options.store);
+  std::atomic<int>& received_signal = CatchSignals();
+  Connection db = options.folder.empty()
+                      ? Connection::OpenInMemory(options.store)
+                      : OpenStore(options.folder, options.store, /*create=*/true);
   shell::Session session = {.db = db, .out = out, .signal = received_signal};
   int status = 0;
   try {
     if (options.script.empty() && isatty(STDIN_FILENO) != 0) {
       shell::RunTerminal(session, received_signal);
     } else {
-      const auto read_line = [&](bool /*continued*/) { return ReadLine(script.get(), session); };
-      shell::RunScript(options.script.empty() ? "stdin" : options.script, read_line, session);
+      RunFile(options.script, script.get(), session);
     }
     status = session.exit_status.value_or(0);
   } catch (const Error& error) {

@@ -1,4 +1,4 @@
-// cli/terminal.h: the prompt, with line editing and history.
+// cli/terminal.h: the prompt, with line editing, history and completion.
 #pragma once
 
 #include <atomic>

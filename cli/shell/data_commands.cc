@@ -3,8 +3,8 @@
 #include <array>
 
 #include "cli/shell/command.h"
+#include "cli/shell/queries.h"
 #include "cli/shell/refuse.h"
-#include "hblite/filter_language.h"
 
 namespace hblite::shell {
 namespace {
@@ -12,24 +12,14 @@ namespace {
 // Rows that `deleteall` removes for one sync, unless CACHE says otherwise.
 constexpr int kDeleteBatchRows = 1000;
 
-// "family", or "family:qualifier".
-struct Column {
-  std::string_view family;
-  std::optional<std::string_view> qualifier;
-};
-
-Column ParseColumn(const Argument& argument) {
-  const std::string_view text = argument.Text();
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return {text, std::nullopt};
-  if (text.find(':', colon + 1) != std::string_view::npos) {
-    Unsupported("Formatters are not supported, and a second colon in {} names one", Quoted(text));
+Column ParseWrittenColumn(const Argument& argument) {
+  const Column column = ParseColumn(argument);
+  if (column.formatter) {
+    // HBase would cut the qualifier there without a word.
+    Unsupported("A second colon, as in {}, names a formatter, which only get and scan take",
+                Quoted(argument.Text()));
   }
-  return {text.substr(0, colon), text.substr(colon + 1)};
-}
-
-std::string ColumnName(const Cell& cell) {
-  return Bytes::ToStringBinary(cell.family) + ":" + Bytes::ToStringBinary(cell.qualifier);
+  return column;
 }
 
 Table TakeTable(const Session& session, Arguments& arguments) {
@@ -44,6 +34,7 @@ std::int64_t TakeTimestamp(Arguments& arguments) {
 void FinishWithTtl(Arguments& arguments, Mutation& mutation) {
   OptionSet options = arguments.TakeOptions();
   if (const auto ttl = options.Take("TTL")) mutation.ttl_ms = ttl->Long(0);
+  TakeOperationAttributes(options);
   options.Finish();
   arguments.Finish();
 }
@@ -51,7 +42,7 @@ void FinishWithTtl(Arguments& arguments, Mutation& mutation) {
 void PutCell(Session& session, Arguments& arguments) {
   const Table table = TakeTable(session, arguments);
   Put put(arguments.Take("the row").Text());
-  const Column column = ParseColumn(arguments.Take("the column"));
+  const Column column = ParseWrittenColumn(arguments.Take("the column"));
   const std::string& value = arguments.Take("the value").Text();
   put.Add(column.family, column.qualifier.value_or(""), TakeTimestamp(arguments), value);
   FinishWithTtl(arguments, put);
@@ -61,12 +52,34 @@ void PutCell(Session& session, Arguments& arguments) {
 void Incr(Session& session, Arguments& arguments) {
   const Table table = TakeTable(session, arguments);
   Increment increment(arguments.Take("the row").Text());
-  const Column column = ParseColumn(arguments.Take("the column"));
+  const Column column = ParseWrittenColumn(arguments.Take("the column"));
   const auto amount = arguments.TakeOptional("the amount");
   increment.Add(column.family, column.qualifier.value_or(""), amount ? amount->Long() : 1);
   FinishWithTtl(arguments, increment);
   const Row result = table.Increment(increment);
   session.out.Line(fmt::format("COUNTER VALUE = {}", Bytes::ToLong(result.cells()[0].value)));
+}
+
+void AppendToCell(Session& session, Arguments& arguments) {
+  const Table table = TakeTable(session, arguments);
+  Append append(arguments.Take("the row").Text());
+  const Column column = ParseWrittenColumn(arguments.Take("the column"));
+  append.Add(column.family, column.qualifier.value_or(""), arguments.Take("the value").Text());
+  FinishWithTtl(arguments, append);
+  const Row result = table.Append(append);
+  session.out.Line("CURRENT VALUE = " + Bytes::ToStringBinary(result.cells()[0].value));
+}
+
+void GetCounter(Session& session, Arguments& arguments) {
+  const Table table = TakeTable(session, arguments);
+  Get get(arguments.Take("the row").Text());
+  const Column column = ParseWrittenColumn(arguments.Take("the column"));
+  arguments.TakeOptional("a dummy");  // Older releases needed one, and tutorials still give it.
+  arguments.Finish();
+  const Row row = table.Get(get.AddColumn(column.family, column.qualifier.value_or("")));
+  session.out.Line(row.empty()
+                       ? "No counter found at specified coordinates"
+                       : "COUNTER VALUE = " + FindFormatter("toLong")(row.cells()[0].value));
 }
 
 // What `delete` or `deleteall` removes from each row.
@@ -114,7 +127,7 @@ void DeleteVersions(Session& session, Arguments& arguments) {
   const Argument row = arguments.Take("the row");
   const auto column =
       kAllOfThem ? arguments.TakeOptional("the column") : arguments.Take("the column");
-  const Removal removal = {kAllOfThem, column ? ParseColumn(*column) : Column(),
+  const Removal removal = {kAllOfThem, column ? ParseWrittenColumn(*column) : Column(),
                            TakeTimestamp(arguments)};
   arguments.TakeOptions().Finish();
   arguments.Finish();
@@ -125,89 +138,29 @@ void DeleteVersions(Session& session, Arguments& arguments) {
   }
 }
 
-void AddColumns(const std::vector<Argument>& names, Query& query) {
-  for (const Argument& name : names) {
-    const Column column = ParseColumn(name);
-    if (column.qualifier) {
-      query.columns.AddColumn(column.family, *column.qualifier);
-    } else {
-      query.columns.AddFamily(column.family);
-    }
-  }
-}
-
-void TakeQueryOptions(OptionSet& options, Query& query) {
-  if (const auto columns = options.Take("COLUMNS", "COLUMN")) AddColumns(columns->List(), query);
-  if (const auto versions = options.Take("VERSIONS")) query.max_versions = versions->Int(1);
-  if (const auto filter = options.Take("FILTER")) query.filter = ParseFilter(filter->Text());
-  if (const auto at = options.Take("TIMESTAMP")) query.time_range = TimeRange::At(at->Long(0));
-  if (const auto range = options.Take("TIMERANGE")) {
-    const std::vector<Argument> bounds = range->List();
-    if (bounds.size() != 2) Invalid("Expected [from, before] for TIMERANGE");
-    query.time_range = TimeRange::Between(bounds[0].Long(0), bounds[1].Long(0));
-  }
-}
-
-void TakeScanOptions(OptionSet& options, Scan& scan) {
-  TakeQueryOptions(options, scan);
-  if (const auto start = options.Take("STARTROW")) scan.WithStartRow(start->Text());
-  if (const auto stop = options.Take("STOPROW", "ENDROW")) {
-    // HBase's shell reads equal bounds as that one row.
-    scan.WithStopRow(stop->Text(), !scan.start_row.empty() && stop->Text() == scan.start_row);
-  }
-  if (const auto prefix = options.Take("ROWPREFIXFILTER")) scan.WithPrefix(prefix->Text());
-  if (const auto reversed = options.Take("REVERSED")) scan.reversed = reversed->Boolean();
-  if (const auto raw = options.Take("RAW")) scan.raw = raw->Boolean();
-  if (const auto limit = options.Take("LIMIT")) scan.limit = std::max(0, limit->Int(-1));
-  if (const auto cache = options.Take("CACHE_BLOCKS")) scan.cache_blocks = cache->Boolean();
-  options.Take("CACHE");  // Rows for each round trip, and there are no round trips.
-}
-
-std::size_t TakeMaxLength(OptionSet& options) {
-  const auto length = options.Take("MAXLENGTH");
-  return static_cast<std::size_t>(length ? length->Int(-1) : -1);  // -1 is no limit.
-}
-
 void GetRow(Session& session, Arguments& arguments) {
-  const Table table = TakeTable(session, arguments);
-  Get get(arguments.Take("the row").Text());
-  if (!arguments.at_hash()) AddColumns(arguments.TakeRest("a column"), get);
-  OptionSet options = arguments.TakeOptions();
-  TakeQueryOptions(options, get);
-  const std::size_t max_length = TakeMaxLength(options);
-  options.Finish();
-  arguments.Finish();
-
-  const Row row = table.Get(get);
+  const auto [table, get, format] = TakeGet(arguments);
+  const Row row = session.db.table(table).Get(get);
   session.out.Header("COLUMN", "CELL");
   for (const Cell& cell : row) {
     session.CheckInterrupt();
-    session.out.Row(ColumnName(cell), session.out.Describe(cell).substr(0, max_length));
+    session.out.Row(format.ColumnName(cell), format.Describe(cell, session.out));
   }
   session.out.Footer(row.empty() ? 0 : 1);
 }
 
 void ScanRows(Session& session, Arguments& arguments) {
-  const Table table = TakeTable(session, arguments);
-  OptionSet options = arguments.TakeOptions();
-  Scan scan;
-  TakeScanOptions(options, scan);
-  if (const auto batch = options.Take("BATCH")) scan.batch = std::max(0, batch->Int(-1));
-  const std::size_t max_length = TakeMaxLength(options);
-  options.Finish();
-  arguments.Finish();
-
-  Scanner scanner = table.Scan(scan);
+  const auto [table, scan, format] = TakeScan(arguments);
+  Scanner scanner = session.db.table(table).Scan(scan);
   const Row* row = scanner.Next();
   session.out.Header("ROW", "COLUMN+CELL");
   std::uint64_t rows = 0;
   for (; row != nullptr && !session.out.broken(); row = scanner.Next(), ++rows) {
-    const std::string key = Bytes::ToStringBinary(row->key());
+    const std::string key = format.all(row->key());
     for (const Cell& cell : *row) {
       session.CheckInterrupt();
-      const std::string text = session.out.Describe(cell);
-      session.out.Row(key, fmt::format("column={}, {}", ColumnName(cell),
-                                       std::string_view(text).substr(0, max_length)));
+      session.out.Row(key, fmt::format("column={}, {}", format.ColumnName(cell),
+                                       format.Describe(cell, session.out)));
     }
   }
   session.out.Footer(rows);
@@ -221,7 +174,8 @@ void Count(Session& session, Arguments& arguments) {
   const std::uint64_t every = interval ? interval->Long(1) : 1000;
   Scan scan;
   scan.cache_blocks = false;
-  TakeScanOptions(options, scan);
+  CellFormat unused;
+  TakeScanOptions(options, scan, unused);
   options.Finish();
   arguments.Finish();
 
@@ -239,37 +193,49 @@ constexpr auto kCommands = std::to_array<Command>({
     {"put", PutCell, R"(Write a cell.
   put 't', 'row', 'f:q', 'value'
   put 't', 'row', 'f:q', "\x00\x01", 1700000000000
-  put 't', 'row', 'f:q', 'value', {TTL => 60000}
-The timestamp and the TTL are in milliseconds.)"},
+  put 't', 'row', 'f:q', Bytes.toBytes(42), {TTL => 60000}
+The timestamp and the TTL are in milliseconds.)",
+     Subject::kCell},
     {"get", GetRow, R"(Read a row.
   get 't', 'row'
-  get 't', 'row', 'f:q', 'g'
+  get 't', 'row', 'f:q', 'f:count:toLong', 'g'
   get 't', 'row', {COLUMN => 'f:q', VERSIONS => 3, TIMERANGE => [0, 1700000000000]}
-Options: COLUMN or COLUMNS, TIMESTAMP, TIMERANGE, VERSIONS, FILTER, MAXLENGTH.)"},
+Options: COLUMN or COLUMNS, TIMESTAMP, TIMERANGE, VERSIONS, FILTER, MAXLENGTH, FORMATTER.
+Formatters: toStringBinary, toString, toHex, toLong, toInt, toShort, toDouble, toFloat, toBoolean.)",
+     Subject::kCell},
     {"scan", ScanRows, R"x(Read a range of rows.
   scan 't'
-  scan 't', {STARTROW => 'a', STOPROW => 'n', COLUMNS => ['f:q'], LIMIT => 10}
+  scan 't', {STARTROW => 'a', STOPROW => 'n', COLUMNS => ['f:q', 'f:count:toLong'], LIMIT => 10}
   scan 't', {ROWPREFIXFILTER => 'row', FILTER => "ValueFilter(=, 'substring:val')"}
-  scan 't', {RAW => true, VERSIONS => 10}
-Options: those of get, and STARTROW, STOPROW or ENDROW, ROWPREFIXFILTER, LIMIT, REVERSED, RAW,
-BATCH, CACHE, CACHE_BLOCKS.)x"},
+  scan 't', {RAW => true, VERSIONS => 10, FORMATTER => 'toString'}
+Options: STARTROW, STOPROW or ENDROW, ROWPREFIXFILTER, LIMIT, REVERSED, RAW, BATCH, CACHE,
+CACHE_BLOCKS, and as for get COLUMNS, TIMESTAMP, TIMERANGE, VERSIONS, FILTER, MAXLENGTH, FORMATTER.)x"},
     {"count", Count, R"(Count the rows that a scan would return.
   count 't'
   count 't', INTERVAL => 100000, ROWPREFIXFILTER => 'row'
-Options: INTERVAL, the rows between progress lines, and those of scan but BATCH and MAXLENGTH.)"},
+Options: INTERVAL, the rows between progress lines, and those of scan that choose rows, such as
+STARTROW, STOPROW, COLUMNS and FILTER.)"},
     {"delete", DeleteVersions<false>,
      R"(Delete one version of a cell: the newest, or the one at a timestamp.
   delete 't', 'row', 'f:q'
   delete 't', 'row', 'f:q', 1700000000000
-An older version may then show. To remove them all, use deleteall.)"},
+An older version may then show. To remove them all, use deleteall.)",
+     Subject::kCell},
     {"deleteall", DeleteVersions<true>,
      R"(Delete every version of a row, family or column, or those up to a timestamp.
   deleteall 't', 'row'
   deleteall 't', 'row', 'f:q', 1700000000000
-  deleteall 't', {ROWPREFIXFILTER => 'row'}, 'f')"},
+  deleteall 't', {ROWPREFIXFILTER => 'row'}, 'f')",
+     Subject::kCell},
     {"incr", Incr, R"(Add to a counter, which is a cell of 8 bytes, and print its new value.
   incr 't', 'row', 'f:hits'
-  incr 't', 'row', 'f:hits', -10)"},
+  incr 't', 'row', 'f:hits', -10)",
+     Subject::kCell},
+    {"get_counter", GetCounter, "Print a counter.\n  get_counter 't', 'row', 'f:hits'",
+     Subject::kCell},
+    {"append", AppendToCell, R"(Add bytes to the end of a cell, and print its new value.
+  append 't', 'row', 'f:log', ',next')",
+     Subject::kCell},
 });
 
 }  // namespace

@@ -2,57 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <chrono>
 
 #include "cli/shell/refuse.h"
 
 namespace hblite::shell {
 namespace {
-
-void Help(Session& session, Arguments& arguments);
-
-void Exit(Session& session, Arguments& arguments) {
-  const auto status = arguments.TakeOptional("the status");
-  arguments.Finish();
-  session.exit_status = status ? static_cast<int>(status->Long(0, 255)) : 0;
-}
-
-constexpr auto kOwnCommands = std::to_array<Command>({
-    {"help", Help, "List the commands, or explain one.\n  help\n  help 'scan'"},
-    {"exit", Exit, "Close the store and leave, with status 0 or the one given.\n  exit\n  exit 3"},
-});
-
-std::array<std::span<const Command>, 5> CommandGroups() {
-  return {AdminCommands(), DataCommands(), RegionCommands(), SnapshotCommands(), kOwnCommands};
-}
-
-const Command& Find(std::string_view name) {
-  if (name == "desc") name = "describe";
-  if (name == "quit") name = "exit";
-  for (const std::span<const Command> group : CommandGroups()) {
-    for (const Command& command : group) {
-      if (command.name == name) return command;
-    }
-  }
-  Unsupported("The command {} is not supported; help lists those that are", Quoted(name));
-}
-
-void Help(Session& session, Arguments& arguments) {
-  const auto topic = arguments.TakeOptional("the command");
-  arguments.Finish();
-  if (topic) {
-    session.out.Line(Find(topic->Text()).help);
-    return;
-  }
-  for (const std::span<const Command> group : CommandGroups()) {
-    for (const Command& command : group) {
-      const std::string_view summary = command.help.substr(0, command.help.find('\n'));
-      session.out.Line(fmt::format("{:<20} {}", command.name, summary));
-    }
-  }
-  session.out.Line(R"(Quote names, and use double quotes for binary bytes: "key\x00\xFF".)");
-}
 
 // What HBase's shell says for the errors that it rewords. `subject` is the first argument.
 std::string Reworded(const Error& error, const std::string& subject, const Session& session) {
@@ -79,17 +34,44 @@ std::string Reworded(const Error& error, const std::string& subject, const Sessi
   }
 }
 
-void Run(const Statement& statement, Session& session) {
-  const Command& command = Find(statement.command);
+bool NamesTable(const Command& command) {
+  return command.subject == Subject::kTable || command.subject == Subject::kCell;
+}
+
+// Makes `t.scan` into `scan 'table'`.
+void ResolveReceiver(Statement& statement, const Session& session) {
+  const auto table = session.table_references.find(statement.receiver);
+  if (table == session.table_references.end()) {
+    Unsupported("Ruby method calls are not supported, and {0} is no table: {0} = get_table 'name'",
+                Excerpt(statement.receiver));
+  }
+  const Command* command = FindCommand(statement.command);
+  if (command == nullptr || NamesTable(*command)) {
+    statement.arguments.insert(statement.arguments.begin(),
+                               {.kind = Value::Kind::kString, .text = table->second});
+  }
+}
+
+void Run(Statement& statement, Session& session) {
+  if (!statement.receiver.empty()) ResolveReceiver(statement, session);
+  const Command* command = FindCommand(statement.command);
+  if (command == nullptr) {
+    Unsupported("The command {} is not supported; help lists those that are",
+                Quoted(statement.command));
+  }
   const auto start = std::chrono::steady_clock::now();
   try {
     Arguments arguments(statement);
-    command.run(session, arguments);
+    command->run(session, arguments);
   } catch (const Error& error) {
-    if (statement.arguments.empty() || !command.names_table) throw;
+    const bool named = NamesTable(*command) || command->subject == Subject::kNamespace;
+    if (statement.arguments.empty() || !named) throw;
     throw Error(error.code(), Reworded(error, statement.arguments[0].text, session));
   }
-  if (command.run != Help && command.run != Exit) {
+  if (!statement.variable.empty()) {
+    session.table_references[statement.variable] = statement.arguments[0].text;
+  }
+  if (command->name != "help" && command->name != "exit" && command->name != "puts") {
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     session.out.Line(fmt::format("Took {:.4f} seconds", took.count()));
   }
@@ -98,9 +80,10 @@ void Run(const Statement& statement, Session& session) {
 }  // namespace
 
 bool RunNext(Parser& parser, Session& session) {
-  const std::optional<Statement> statement = parser.Next();
+  std::optional<Statement> statement = parser.Next();
   if (!statement) return false;
   session.CheckInterrupt();
+  session.input = &parser;
   Run(*statement, session);
   return !session.exit_status;
 }

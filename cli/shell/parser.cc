@@ -4,8 +4,10 @@
 #include <charconv>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "cli/shell/refuse.h"
+#include "model/attribute.h"
 
 namespace hblite::shell {
 namespace {
@@ -14,6 +16,9 @@ using Kind = Value::Kind;
 
 // The closer of arguments that have no parentheses.
 constexpr char kEndOfLine = '\n';
+
+// More of a line than a message shows.
+constexpr std::size_t kQuotedBytes = 100;
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
@@ -34,6 +39,16 @@ std::string_view RubyFeatureAt(std::string_view text) {
   if (text.starts_with('(')) return "expressions";
   if (text.find_first_of("+-*/%<>|&!?`") == 0) return "operators and special literals";
   return {};
+}
+
+// How much of a pasted line is a prompt, such as "hbase(main):001:0> " or "hblite> ".
+std::size_t PromptBytes(std::string_view line) {
+  for (const std::string_view name : {"hbase(main)", "hbase", "hblite"}) {
+    if (!line.starts_with(name)) continue;
+    const std::size_t end = line.find_first_not_of(":0123456789", name.size());
+    return end < line.size() && (line[end] == '>' || line[end] == '*') ? end + 1 : 0;
+  }
+  return 0;
 }
 
 void AppendUtf8(std::uint32_t code, std::string& text) {
@@ -124,6 +139,10 @@ void Parser::SkipSpace() {
     if (!Accept("\\\n")) break;
     ContinueOnNextLine("the rest of the statement");
   }
+  if (const std::size_t prompt = PromptBytes(rest_)) {
+    rest_.remove_prefix(prompt);
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size()));
+  }
   if (Peek() == '#') rest_ = {};
 }
 
@@ -146,7 +165,53 @@ void Parser::RefuseNext(std::string_view wanted) const {
           fancy ? " (quotes and spaces must be plain ASCII)" : "");
 }
 
+std::string Parser::TakeAnswer() {
+  std::string line = source_(/*continued=*/true).value_or("");
+  ++lines_read_;
+  line.erase(line.find_last_not_of(" \t\r\n") + 1);
+  return line.erase(0, line.find_first_not_of(" \t"));
+}
+
 std::optional<Statement> Parser::Next() {
+  const bool answer_allowed = std::exchange(answer_allowed_, false);
+  std::optional<Statement> statement = ParseStatement();
+  for (const char* answer : {"y", "yes", "n", "no"}) {
+    if (answer_allowed && statement && EqualsIgnoringCase(statement->command, answer)) {
+      return ParseStatement();
+    }
+  }
+  return statement;
+}
+
+// Everything before the arguments.
+void Parser::ParseHead(Statement& statement) {
+  const std::string_view start = rest_;
+  const auto next_word = [&] {
+    SkipSpace();
+    return std::exchange(statement.command, TakeWord());
+  };
+  next_word();
+  for (const char* keyword : {"if", "unless", "for", "while", "until", "def", "begin", "import",
+                              "include", "require", "java_import", "class", "case"}) {
+    if (statement.command == keyword) RefuseRuby("statements", start);
+  }
+  const std::string line(start.substr(0, kQuotedBytes));  // SkipSpace may read another.
+  SkipSpace();
+  if (Accept("=")) {
+    statement.variable = next_word();
+    if (statement.command != "create" && statement.command != "get_table") {
+      RefuseRuby("variables, but for tables,", line);
+    }
+  } else if (Accept(".")) {
+    statement.receiver = next_word();
+  } else if (statement.command == "explain") {
+    next_word();
+    if (statement.command.empty()) Invalid("Expected get or scan after explain");
+    statement.command.insert(0, "explain ");
+  }
+}
+
+std::optional<Statement> Parser::ParseStatement() {
   for (SkipSpace(); Peek() == '\n' || Peek() == ';'; SkipSpace()) {
     if (!Accept(";") && !ReadLine(/*continued=*/false)) return std::nullopt;
   }
@@ -155,12 +220,8 @@ std::optional<Statement> Parser::Next() {
   statement_values_ = 0;
   if (!StartsWord(Peek())) RefuseNext("a command");
 
-  const std::string_view start = rest_;
-  Statement statement = {.command = std::string(TakeWord()), .arguments = {}};
-  for (const char* keyword : {"if", "unless", "for", "while", "until", "def", "begin", "import",
-                              "include", "require", "java_import"}) {
-    if (statement.command == keyword) RefuseRuby("statements", start);
-  }
+  Statement statement;
+  ParseHead(statement);
   SkipSpace();
   statement.arguments = GatherPairs(ParseItems(Accept("(") ? ')' : kEndOfLine, 0));
   SkipSpace();
@@ -192,7 +253,7 @@ std::vector<Value> Parser::ParseItems(char closer, int depth) {
 // A value, or `key => value`.
 Value Parser::ParseItem(int depth) {
   SkipSpaceAndLines("the next argument");
-  const bool constant = IsUpper(Peek());
+  const bool constant = IsUpper(Peek()) && !rest_.starts_with("Bytes.toBytes(");
   Value first =
       constant ? Value{.kind = Kind::kString, .text = std::string(TakeWord())} : ParseValue(depth);
   SkipSpace();
@@ -216,7 +277,10 @@ Value Parser::ParseValue(int depth) {
   }
   if (Peek() == '\'' || Peek() == '"') return ParseString();
   if (IsDigit(Peek()) || (Peek() == '-' && rest_.size() > 1 && IsDigit(rest_[1]))) {
-    return ParseNumber();
+    return ParseProduct();
+  }
+  if (Accept("Bytes.toBytes(") || Accept("org.apache.hadoop.hbase.util.Bytes.toBytes(")) {
+    return ParseToBytes(depth);
   }
   if (StartsWord(Peek())) return ParseWord();
   if (Accept("[")) return {.kind = Kind::kArray, .items = GatherPairs(ParseItems(']', depth + 1))};
@@ -236,6 +300,35 @@ Value Parser::ParseWord() {
   const std::string_view feature = RubyFeatureAt(rest_);
   if (!feature.empty()) RefuseRuby(feature, start);
   Unsupported("Ruby variables are not supported: quote {} to use it as text", Quoted(word));
+}
+
+// JRuby passes a whole number as a long, and a fraction as a double.
+Value Parser::ParseToBytes(int depth) {
+  std::vector<Value> items = ParseItems(')', depth + 1);
+  const Kind kind = items.size() == 1 && items[0].key.empty() ? items[0].kind : Kind::kNil;
+  if (kind == Kind::kNil || kind == Kind::kArray || kind == Kind::kHash) {
+    Invalid("Bytes.toBytes takes one string, number or boolean");
+  }
+  std::string& text = items[0].text;
+  if (kind == Kind::kInteger) text = Bytes::FromLong(items[0].integer);
+  if (kind == Kind::kFloat) text = Bytes::FromDouble(hblite::ParseNumber("the number", text));
+  if (kind == Kind::kBoolean) text = Bytes::FromBoolean(text == "true");
+  return {.kind = Kind::kString, .text = std::move(text)};
+}
+
+// Schemas are often written with sizes such as 64 * 1024.
+Value Parser::ParseProduct() {
+  Value product = ParseNumber();
+  for (SkipSpace(); product.kind == Kind::kInteger && Accept("*"); SkipSpace()) {
+    SkipSpace();
+    const Value factor = IsDigit(Peek()) ? ParseNumber() : Value();
+    if (factor.kind != Kind::kInteger ||
+        __builtin_mul_overflow(product.integer, factor.integer, &product.integer)) {
+      Invalid("Only whole numbers can be multiplied, to a product that fits 64 bits");
+    }
+    product.text = std::to_string(product.integer);
+  }
+  return product;
 }
 
 Value Parser::ParseNumber() {

@@ -1,9 +1,12 @@
 // cli/shell/parser.h: the part of Ruby that `hbase shell` commands are written in.
 //
-//   statement = command [arguments | "(" arguments ")"] (newline | ";")
+//   statement = [variable "="] [variable "."] command [arguments | "(" arguments ")"]
 //   arguments = value, ..., key => value, ...        The pairs make one hash.
-//   value     = string | number | true | false | nil | "[" arguments "]" | "{" key => value, ...
-//   "}" key       = CONSTANT | string
+//   value     = string | number | integer "*" integer | true | false | nil
+//             | "Bytes.toBytes(" value ")" | "[" arguments "]" | "{" key => value, ... "}"
+//   key       = CONSTANT | string
+//
+// A variable can only name a table. A statement ends at a newline or a semicolon.
 #pragma once
 
 #include <cstddef>
@@ -32,8 +35,10 @@ struct Value {
 };
 
 struct Statement {
-  std::string command;
-  std::vector<Value> arguments;
+  std::string variable{};  // The `t` of `t = create ...`.
+  std::string receiver{};  // The `t` of `t.scan`.
+  std::string command{};
+  std::vector<Value> arguments{};
 };
 
 // Gives the next line with its newline, or nothing at the end. `continued` is true inside a
@@ -47,6 +52,12 @@ class Parser {
 
   // Empty at the end. Throws kIllegalArgument for bad syntax, and kUnsupported for other Ruby.
   std::optional<Statement> Next();
+
+  // The next line, trimmed, which answers a question. Empty at the end.
+  std::string TakeAnswer();
+
+  // If the next statement is such an answer, it is passed over.
+  void AllowAnswer() { answer_allowed_ = true; }
 
   // Where the latest statement starts, counting from 1.
   [[nodiscard]] std::size_t statement_line() const { return statement_line_; }
@@ -64,10 +75,14 @@ class Parser {
   std::string_view TakeWord();
   [[noreturn]] void RefuseNext(std::string_view wanted) const;
 
+  std::optional<Statement> ParseStatement();
+  void ParseHead(Statement& statement);
   std::vector<Value> ParseItems(char closer, int depth);
   Value ParseItem(int depth);
   Value ParseValue(int depth);
   Value ParseWord();
+  Value ParseToBytes(int depth);
+  Value ParseProduct();
   Value ParseNumber();
   Value ParseString();
   void ParseEscape(std::string& text);
@@ -80,6 +95,7 @@ class Parser {
   std::size_t statement_line_ = 0;
   std::size_t statement_bytes_ = 0;
   std::size_t statement_values_ = 0;
+  bool answer_allowed_ = false;
 };
 
 }  // namespace hblite::shell

@@ -6,8 +6,6 @@
 #include <ctime>
 #include <ostream>
 
-#include "hblite/bytes.h"
-
 namespace hblite::shell {
 namespace {
 
@@ -27,10 +25,18 @@ std::string LocalTime(std::int64_t timestamp) {
   return text;
 }
 
-std::string_view TakeFront(std::string_view& text, std::size_t most) {
-  const std::string_view front = text.substr(0, most);
-  text.remove_prefix(front.size());
-  return front;
+// Moves up to `most` characters of UTF-8 to the end of `line`, and returns how many.
+std::size_t MoveFront(std::string_view& text, std::size_t most, std::string& line) {
+  std::size_t characters = 0;
+  std::size_t end = 0;
+  for (; end < text.size(); ++end) {
+    if ((text[end] & 0xC0) == 0x80) continue;
+    if (characters == most) break;
+    ++characters;
+  }
+  line.append(text.substr(0, end));
+  text.remove_prefix(end);
+  return characters;
 }
 
 }  // namespace
@@ -38,6 +44,12 @@ std::string_view TakeFront(std::string_view& text, std::size_t most) {
 void Printer::Line(std::string_view text) { out_ << text << '\n'; }
 
 void Printer::Footer(std::uint64_t rows) { Line(fmt::format("{} row(s)", rows)); }
+
+void Printer::List(std::string_view title, std::span<const std::string> lines) {
+  Line(title);
+  for (const std::string& line : lines) Line(line);
+  Footer(lines.size());
+}
 
 void Printer::Flush() { out_.flush(); }
 
@@ -51,9 +63,10 @@ void Printer::Columns(std::string_view inset, std::string_view left, std::string
   }
   const std::size_t left_width = width_ / 4;
   do {
-    line_.assign(inset).append(TakeFront(left, left_width));
-    if (!right.empty()) line_.resize(left_width + 2, ' ');
-    out_ << line_.append(TakeFront(right, width_ - left_width - 2)).append("\n");
+    const std::size_t used = inset.size() + MoveFront(left, left_width, line_.assign(inset));
+    if (!right.empty()) line_.append(left_width + 2 - used, ' ');
+    MoveFront(right, width_ - left_width - 2, line_);
+    out_ << line_.append("\n");
   } while (!left.empty() || !right.empty());
 }
 
@@ -65,10 +78,10 @@ const std::string& Printer::TimeText(std::int64_t timestamp) {
   return last_time_text_;
 }
 
-std::string Printer::Describe(const Cell& cell) {
+std::string Printer::Describe(const Cell& cell, Formatter formatter) {
   const std::string& time = TimeText(cell.timestamp);
   if (cell.is_marker()) return fmt::format("timestamp={}, type={}", time, NameOf(cell.type));
-  return fmt::format("timestamp={}, value={}", time, Bytes::ToStringBinary(cell.value));
+  return fmt::format("timestamp={}, value={}", time, formatter(cell.value));
 }
 
 }  // namespace hblite::shell

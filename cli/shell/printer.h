@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "cli/shell/formatters.h"
+#include "hblite/bytes.h"
 #include "hblite/cell.h"
 
 namespace hblite::shell {
@@ -24,10 +27,11 @@ class Printer {
   void Header(std::string_view left, std::string_view right) { Columns("", left, "  ", right); }
   void Row(std::string_view left, std::string_view right) { Columns(" ", left, " ", right); }
   void Footer(std::uint64_t rows);
+  void List(std::string_view title, std::span<const std::string> lines);
   void Flush();
 
   // "timestamp=..., value=...", or for a marker "timestamp=..., type=...".
-  [[nodiscard]] std::string Describe(const Cell& cell);
+  [[nodiscard]] std::string Describe(const Cell& cell, Formatter formatter = Bytes::ToStringBinary);
 
   // True once a write has failed, as it does when the reader of a pipe has gone.
   [[nodiscard]] bool broken() const;

@@ -15,7 +15,7 @@
 namespace hblite::shell {
 namespace {
 
-enum class Type { kWord, kBoolean, kInteger, kDuration, kSize };
+enum class Type { kText, kWord, kBoolean, kInteger, kDuration, kSize };
 
 struct Attribute {
   std::string_view key;
@@ -24,6 +24,8 @@ struct Attribute {
   bool reserved = true;              // HBase prints the others under METADATA.
   std::string_view words{};          // Those allowed, where the descriptor does not check them.
 };
+
+constexpr std::string_view kCodecs = "NONE, SNAPPY, ZSTD, LZ4, GZ, LZO, BZIP2, BROTLI";
 
 // In the order that HBase 2.6 prints them.
 constexpr auto kFamilyAttributes = std::to_array<Attribute>({
@@ -40,6 +42,16 @@ constexpr auto kFamilyAttributes = std::to_array<Attribute>({
     {"COMPRESSION", Type::kWord, "NONE"},
     {"BLOCKCACHE", Type::kBoolean, "true"},
     {"BLOCKSIZE", Type::kSize, "65536"},
+    {"IS_MOB", Type::kBoolean},
+    {"MOB_THRESHOLD", Type::kInteger},
+    {"MOB_COMPACT_PARTITION_POLICY", Type::kWord, "", true, "DAILY, WEEKLY, MONTHLY"},
+    {"COMPRESSION_COMPACT", Type::kWord, "", false, kCodecs},
+    {"COMPRESSION_COMPACT_MAJOR", Type::kWord, "", false, kCodecs},
+    {"COMPRESSION_COMPACT_MINOR", Type::kWord, "", false, kCodecs},
+    {"COMPRESS_TAGS", Type::kBoolean, "", false},
+    {"DFS_REPLICATION", Type::kInteger, "", false},
+    {"IN_MEMORY_COMPACTION", Type::kWord, "", false},
+    {"STORAGE_POLICY", Type::kWord, "", false},
     {"NEW_VERSION_BEHAVIOR", Type::kBoolean, "", false},
     {"CACHE_DATA_ON_WRITE", Type::kBoolean, "", false},
     {"CACHE_INDEX_ON_WRITE", Type::kBoolean, "", false},
@@ -58,7 +70,13 @@ constexpr auto kTableAttributes = std::to_array<Attribute>({
     {"COMPACTION_ENABLED", Type::kBoolean, "", false},
     {"MERGE_ENABLED", Type::kBoolean, "", false},
     {"NORMALIZATION_ENABLED", Type::kBoolean, "", false},
+    {"NORMALIZER_TARGET_REGION_COUNT", Type::kInteger, "", false},
+    {"NORMALIZER_TARGET_REGION_SIZE", Type::kInteger, "", false},
+    {"NORMALIZER_TARGET_REGION_SIZE_MB", Type::kInteger, "", false},
     {"SPLIT_ENABLED", Type::kBoolean, "", false},
+    {"SPLIT_POLICY", Type::kText, "", false},
+    {"FLUSH_POLICY", Type::kText, "", false},
+    {"OWNER", Type::kText, "", false},
 });
 
 std::string ToWord(const Attribute& attribute, std::string word) {
@@ -75,6 +93,8 @@ std::string ToWord(const Attribute& attribute, std::string word) {
 // The text that HBase would store.
 std::string Normalized(const Attribute& attribute, const Argument& given) {
   switch (attribute.type) {
+    case Type::kText:
+      return given.Text();
     case Type::kWord:
       return ToWord(attribute, given.Text());
     case Type::kBoolean:
@@ -88,9 +108,33 @@ std::string Normalized(const Attribute& attribute, const Argument& given) {
   }
 }
 
+// The attribute's field, if it has one, goes back to its default.
+template <typename Descriptor>
+void Remove(Descriptor& descriptor, const std::string& key) {
+  Attributes rest = descriptor.ToAttributes();
+  rest.erase(key);
+  Descriptor fresh = {.name = descriptor.name};
+  if constexpr (std::is_same_v<Descriptor, TableDescriptor>) {
+    fresh.families = descriptor.families;
+  } else {
+    fresh.configuration = descriptor.configuration;
+  }
+  for (const auto& [name, value] : rest) fresh.Set(name, value);
+  descriptor = std::move(fresh);
+}
+
+// As in HBase.
+bool Removes(const Argument& entry) { return entry.is(Value::Kind::kNil) || entry.Text().empty(); }
+
 void SetEach(const std::optional<Argument>& hash, auto& descriptor) {
   if (!hash) return;
-  for (const Argument& entry : hash->Entries()) descriptor.Set(entry.name(), entry.Text());
+  for (const Argument& entry : hash->Entries()) {
+    if (Removes(entry)) {
+      Remove(descriptor, std::string(entry.name()));
+    } else {
+      descriptor.Set(entry.name(), entry.Text());
+    }
+  }
 }
 
 void TakeAttributes(OptionSet& options, std::span<const Attribute> known, auto& descriptor) {
@@ -176,7 +220,8 @@ void TakeFamilyOptions(OptionSet& options, FamilyDescriptor& family) {
   TakeAttributes(options, kFamilyAttributes, family);
   if (const auto configuration = options.Take("CONFIGURATION")) {
     for (const Argument& entry : configuration->Entries()) {
-      family.configuration.insert_or_assign(std::string(entry.name()), entry.Text());
+      family.configuration.erase(std::string(entry.name()));
+      if (!Removes(entry)) family.configuration.emplace(entry.name(), entry.Text());
     }
   }
 }
@@ -184,7 +229,12 @@ void TakeFamilyOptions(OptionSet& options, FamilyDescriptor& family) {
 void TakeTableOptions(OptionSet& options, TableDescriptor& table) {
   TakeAttributes(options, kTableAttributes, table);
   SetEach(options.Take("CONFIGURATION"), table);
+  if (options.Take("coprocessor", "COPROCESSOR")) {
+    Unsupported("Coprocessors are not supported: hblite cannot load Java");
+  }
 }
+
+void RemoveAttribute(TableDescriptor& table, const std::string& key) { Remove(table, key); }
 
 std::vector<std::string> TakeSplitKeys(OptionSet& options) {
   const auto listed = options.Take("SPLITS");

@@ -1,4 +1,4 @@
-// cli/shell/schema_text.h: descriptors, from the hashes of `create` and to the text of `describe`.
+// cli/shell/schema_text.h: descriptors, from the hashes of `create` and `alter` to `describe`.
 #pragma once
 
 #include <string>
@@ -12,6 +12,8 @@ namespace hblite::shell {
 // Each takes the options that it knows and leaves the rest.
 void TakeFamilyOptions(OptionSet& options, FamilyDescriptor& family);
 void TakeTableOptions(OptionSet& options, TableDescriptor& table);
+
+void RemoveAttribute(TableDescriptor& table, const std::string& key);
 
 // From SPLITS, SPLITS_FILE, or NUMREGIONS with SPLITALGO. Empty if none is given.
 std::vector<std::string> TakeSplitKeys(OptionSet& options);

@@ -6,6 +6,8 @@ hblite=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
+export HOME=$work
+unset HBLITE_HISTORY
 
 fail() {
   echo "${FUNCNAME[2]}: $*" >&2
@@ -150,6 +152,38 @@ test_terminal() {
   enter '\004'
   finish 0
   expect 0 $'row: \\xC3\\xA9\n1 row(s)' "$hblite" shell terminal <<<"count 't', 1"
+}
+
+test_terminal_completes_and_remembers() {
+  local run=(TERM=xterm script -qec "exec '$hblite' shell completing" /dev/null)
+  start "${run[@]}"
+  await 'hblite> '
+  send "create 'users', 'f'; create 'usage', 'f'; put\t'users', 'ann', 'f:q', 'pasted tab'\n"
+  await Took && await Took && await Took && await 'hblite> '
+  # Each tab waits for the screen, or the keys behind it would make it look pasted.
+  send 'ge\t' && await t
+  send ' \t' && await "'us"
+  send '\t' && await 'usage  users' && await 'hblite> ' # It lists both, and draws the line again.
+  send 'e\t' && await "rs'"
+  send ", '\t" && await "ann'"
+  send ', VERS\t' && await '=>'
+  send '2\n' && await 'value=pasted tab'
+  await 'hblite> '
+  send "disable_all 'usa.*'\n" && await '(y/n)?'
+  send 'y\n' && await '1 tables successfully disabled'
+  await 'hblite> '
+  send 'help\n' && await 'truncate_preserve' && await 'hblite> '
+  send '\004'
+  finish 0
+  expect 0 600 stat -c %a .hblite_history
+
+  start "${run[@]}"
+  await 'hblite> '
+  send '\022VERSIONS' && await "get 'users'" # Ctrl-R searches what the last run left.
+  send '\005\n' && await 'value=pasted tab'
+  await 'hblite> '
+  send 'exit\n'
+  finish 0
 }
 
 for name in $(compgen -A function test_); do "$name"; done

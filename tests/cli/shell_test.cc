@@ -7,6 +7,7 @@
 #include <random>
 #include <sstream>
 
+#include "cli/shell/completion.h"
 #include "cli/shell/interpreter.h"
 #include "cli/shell/units.h"
 #include "hblite/hblite.h"
@@ -186,6 +187,82 @@ TEST(Shell, WrapsColumnsOnATerminal) {
             "1 row(s)\n");
 }
 
+TEST(Shell, WrapsBetweenCharacters) {
+  TestShell shell;
+  shell.Run("create 't', 'f'; put 't', 'ééééééééééé', 'f:q', 'aaaaaaaaa', 5");
+  shell.width = 40;
+  EXPECT_EQ(shell.Run("scan 't', FORMATTER => 'toString'"),
+            "ROW         COLUMN+CELL\n"
+            " éééééééééé column=f:q, timestamp=5, val\n"
+            " é          ue=aaaaaaaaa\n"
+            "1 row(s)\n");
+}
+
+TEST(Shell, Completes) {
+  TestShell shell;
+  shell.Run(R"(create_namespace 'app'; create 'users', 'info', 'log'; create 'usage', 'f'
+      put 'users', 'ann', 'info:city', 1; put 'users', "b\x00'", 'info:age', 1
+      snapshot 'users', 'monday')");
+  // More rows than are offered, of which only the last has another start.
+  for (int row = 1000; row <= 1200; ++row) {
+    shell.db.table("usage").Put(
+        Put(row < 1200 ? "ka" + std::to_string(row) : "kb").Add("f", "", ""));
+  }
+  std::ostringstream out;
+  Printer printer(out);
+  Session session = {.db = shell.db, .out = printer, .signal = shell.signal};
+  session.table_references["u"] = "users";
+  const std::pair<const char*, const char*> cases[] = {
+      {"sca", "n "},
+      {"list; trunc", "ate"},
+      {"t = get_t", "able "},
+      {"scan ", "'us"},
+      {"scan 'use", "rs'"},
+      {"scan 'users', {STA", "RTROW => "},
+      {"scan 'users',\n  {LIMIT => 1, STARTROW => 'a", "nn'"},
+      {"scan 'users', COLUMNS => ['info:a', 'l", "og:"},
+      {"alter 'users', NAME => 'l", "og'"},
+      {"alter 'users', NAME => 'log', BLOO", "MFILTER => "},
+      {"get 'users', \"b", R"(\x00'")"},
+      {"get 'users', 'b", ""},
+      {"get 'users', 'ann', 'info:", "city'"},
+      {"u.put 'ann', 'i", "nfo:"},
+      {"put 'users', 'ann', 'info:city', 'i", ""},
+      {"get 'usage', '", "k"},
+      {"get 'missing', '", ""},
+      {"drop_namespace 'a", "pp'"},
+      {"restore_snapshot '", "monday'"},
+      {"help 'major", "_compact'"},
+      {"get 'users', \"\\", ""},
+  };
+  for (const auto& [typed, insertion] : cases) {
+    EXPECT_EQ(Complete(session, typed).insertion, insertion) << typed;
+  }
+  EXPECT_EQ(Complete(session, "describe 'us").choices,
+            (std::vector<std::string>{"usage", "users"}));
+}
+
+// An example may fail on this store, but not for how it is written.
+TEST(Shell, HelpGivesExamplesThatItAccepts) {
+  int examples = 0;
+  for (const CommandGroup& group : CommandGroups()) {
+    for (const Command& command : group.commands) {
+      std::istringstream lines{std::string(command.help)};
+      TestShell shell;
+      shell.Run("create 't', 'f', 'g'; create_namespace 'app'");
+      for (std::string line; std::getline(lines, line);) {
+        if (!line.starts_with("  " + std::string(command.name))) continue;
+        const std::string output = shell.Run(line + "\n#\n");
+        for (const char* refusal : {"not supported", "Too few", "Too many", "Expected a"}) {
+          EXPECT_EQ(output.find(refusal), std::string::npos) << line << ": " << output;
+        }
+        ++examples;
+      }
+    }
+  }
+  EXPECT_GT(examples, 80);
+}
+
 TEST(Shell, ReadsFilesAsEditorsSaveThem) {
   const std::string clean = "create 't',\n 'f'\nput 't', 'r', \\\n'f:q', 'a\nb'\nget 't', 'r'\nx\n";
   std::string saved = "\xEF\xBB\xBF";
@@ -261,6 +338,11 @@ TEST(Shell, MutatedStatementsRunOrFailCleanly) {
       "deleteall 't', {ROWPREFIXFILTER => 'r', CACHE => 2}, nil, 5; delete 't', 'r', 'f'",
       "incr 't', 'r', 'f:n', -3; count 't', 1; list 't.*'; describe 't'; help 'put'",
       "snapshot 't', 's', {TTL => 9}; clone_snapshot 's', 'c'; list_snapshots; delete_snapshot 's'",
+      "alter 't', {NAME => 'g', TTL => 60 * 60, METADATA => {'k' => nil}}, {'delete' => 'g'}",
+      "alter 't', METHOD => 'table_att_unset', NAME => ['READONLY']; truncate_preserve 't'",
+      "hbase:001:0> x = get_table 't'; x.put 'r', 'f:d', Bytes.toBytes(1.5); x.get 'r', "
+      "'f:d:toDouble'",
+      "disable_all 'u.*'\ny\nalter_namespace 'default', METHOD => 'unset', NAME => 'k'; status",
       "split 't', 'm'; list_regions 't'; merge_region ['t,,1', 'a'], true",
   };
   std::mt19937 random(3);
