@@ -186,4 +186,19 @@ test_terminal_completes_and_remembers() {
   finish 0
 }
 
+test_serve_runs_its_init_script_before_it_is_ready() {
+  local serve=("$hblite" serve --zk-port 0 --rpc-port 0 --exit-with-stdin)
+  echo "create 't', 'f'; put 't', 'r', 'f:q', 'seeded'" >init.rb
+  expect 1 'Cannot read the script absent.rb' "${serve[@]}" unserved --init absent.rb
+  expect 1 '' test -e unserved
+  "${serve[@]}" served --init init.rb >ready 2>log </dev/null
+  expect 0 '{"zookeeper":' head -c 13 ready
+  expect 0 'Created table t' cat log
+  expect 0 'value=seeded' "$hblite" shell served <<<"scan 't'"
+  expect 1 '' "${serve[@]}" served --init init.rb </dev/null
+  "${serve[@]}" served --init init.rb >ready 2>log </dev/null
+  expect 0 'init.rb:1: Table already exists: t!' cat log
+  expect 1 '' test -s ready
+}
+
 for name in $(compgen -A function test_); do "$name"; done
