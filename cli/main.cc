@@ -46,6 +46,9 @@ void AddShell(CLI::App& app, ShellOptions& options, int& status) {
       app.add_subcommand("shell", "Run `hbase shell` commands from a terminal, a file or stdin");
   const CLI::Option* memory = AddFolderOrMemory(*shell, options.folder);
   shell->add_option("SCRIPT", options.script, "A file of commands; it stops at its first error");
+  shell->get_option("DIR")->description("A folder, created if it is missing, or a server's URL");
+  shell->add_flag("--manual-maintenance", options.store.manual_maintenance,
+                  "Flush, compact and split only when a command says so");
   AddStoreOptions(*shell, options.store);
   shell->callback([&options, &status, memory] {
     if (memory->as<bool>() ? !options.script.empty() : options.folder.empty()) {
@@ -76,6 +79,8 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
       "Clock, reset and faults on the HTTP port; on with --memory");
   serve->add_option("--backup-dir", options.backup_folder, "Lets POST /backup make copies there")
       ->type_name("DIR");
+  serve->add_option("--init", options.init_script, "Shell commands to run before it is ready")
+      ->type_name("FILE");
   serve->add_flag("--exit-with-stdin", options.exit_with_stdin)
       ->description("Stop when stdin closes, as it does when the parent dies");
   AddStoreOptions(*serve, options.store);

@@ -13,6 +13,7 @@
 #include <malloc.h>
 #endif
 
+#include "cli/shell.h"
 #include "hblite/connection.h"
 #include "server/net/network.h"
 #include "server/server.h"
@@ -69,14 +70,18 @@ int RunServe(const ServeOptions& options) {
   const server::ServerOptions serving = ServerOptionsOf(options);
   server::Server::Check(serving);
 
+  std::optional<InitScript> init;
+  if (!options.init_script.empty()) init.emplace(options.init_script);
+
   ShareOneHeap();
   Options storing = options.store;
   storing.warn = Log;
   storing.clock = server::NewServingClock();
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
                                             : Connection::Open(options.folder, storing);
+  std::signal(SIGPIPE, SIG_IGN);
+  if (init) init->Run(store, storing.configuration);
   {
-    std::signal(SIGPIPE, SIG_IGN);
     const auto termination = std::make_shared<net::TerminationSignal>();
     const server::Server server(store, serving);
     // Unlike fmt::print, this does not throw if the reader has gone.

@@ -20,6 +20,7 @@ struct ServeOptions {
   std::optional<std::uint16_t> http_port;
   std::optional<bool> controls;  // If not given, on for a store in memory.
   std::string backup_folder;
+  std::string init_script;  // Of shell commands, to run before any client is let in.
   bool exit_with_stdin = false;
   Options store;  // Its configuration also holds the server's keys.
 };
