@@ -40,6 +40,8 @@ std::ostream& operator<<(std::ostream& out, ErrorCode code) {
     HBLITE_NAME(NewerFormat);
     HBLITE_NAME(Corruption);
     HBLITE_NAME(NoSpace);
+    HBLITE_NAME(Timeout);
+    HBLITE_NAME(AccessDenied);
     HBLITE_NAME(Io);
 #undef HBLITE_NAME
   }
