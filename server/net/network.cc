@@ -18,6 +18,7 @@
 #include "hblite/error.h"
 #include "server/net/dispatcher.h"
 #include "server/net/inbox.h"
+#include "server/net/unwrapped_inbox.h"
 
 namespace hblite::net {
 namespace {
@@ -46,7 +47,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
         socket_(std::move(socket)),
         stall_timer_(socket_.get_executor()),
         framing_(session_->framing()),
-        inbox_(hub.request_budget) {
+        inbox_(hub.request_budget),
+        unwrapped_(hub.request_budget) {
     ++hub_.connections;
   }
 
@@ -74,7 +76,11 @@ class Channel : public std::enable_shared_from_this<Channel> {
         unsent_bytes_ > hub_.limits.unsent_bytes) {
       return;
     }
-    next_ = inbox_.Next(framing_);
+    next_ = framing_.wrapping != nullptr ? unwrapped_.Next(framing_) : inbox_.Next(framing_);
+    if (!next_ && framing_.wrapping != nullptr) {
+      next_ = inbox_.Next({.max_bytes = framing_.wrapping->max_frame_bytes()});
+      if (next_ && !next_->refusal) return Unwrap(*std::exchange(next_, std::nullopt));
+    }
     if (next_) {
       ++running_;
       hub_.dispatcher->Post([self = shared_from_this()] { self->ServeNext(); });
@@ -97,13 +103,33 @@ class Channel : public std::enable_shared_from_this<Channel> {
                             });
   }
 
+  // As a task, for a frame may be as large as a request. It stands for a read.
+  void Unwrap(const Message& frame) {
+    reading_ = true;
+    hub_.dispatcher->Post([self = shared_from_this(), frame, wrapping = framing_.wrapping] {
+      std::string bytes;
+      const bool intact = self->Try([&] { bytes = wrapping->Unwrap(frame.bytes); });
+      const std::lock_guard lock(self->mutex_);
+      self->reading_ = false;
+      self->unwrapped_.Add(std::move(bytes));
+      if (!intact) self->closing_ = true;
+      self->Advance();
+    });
+  }
+
   void ServeNext() {
     std::unique_lock lock(mutex_);
     std::optional<Message> message = std::exchange(next_, std::nullopt);
+    Wrapping* wrapping = framing_.wrapping;
     Advance();
     lock.unlock();
     Reply reply = Answer(*message);
     message.reset();
+    std::unique_lock in_turn(wrap_mutex_, std::defer_lock);
+    if (wrapping != nullptr) {
+      in_turn.lock();
+      reply = Wrapped(*wrapping, std::move(reply));
+    }
     lock.lock();
 
     --running_;
@@ -126,12 +152,35 @@ class Channel : public std::enable_shared_from_this<Channel> {
   }
 
   Reply Answer(const Message& message) {
+    Reply reply{.close = true};
+    Try([&] {
+      reply = message.refusal ? session_->Refuse(*message.refusal, message.bytes, message.full_size)
+                              : session_->Handle(message.bytes);
+    });
+    return reply;
+  }
+
+  Reply Wrapped(Wrapping& wrapping, Reply plain) {
+    // A frame has its cost at both ends, so a small reply gets only one.
+    if (plain.body.size() <= kSmallReplyBytes)
+      plain.head.Append(std::exchange(plain.body, {}).view());
+    Reply reply{.close = plain.close};
+    const bool wrapped = Try([&] {
+      wrapping.Wrap(plain.head.view(), reply.head);
+      wrapping.Wrap(plain.body.view(), reply.body);
+    });
+    return wrapped ? std::move(reply) : Reply{.close = true};
+  }
+
+  // Returns false if the connection must close.
+  template <typename Step>
+  bool Try(const Step& step) {
     try {
-      if (!message.refusal) return session_->Handle(message.bytes);
-      return session_->Refuse(*message.refusal, message.bytes, message.full_size);
+      step();
+      return true;
     } catch (const std::exception& failure) {
       hub_.log(fmt::format("Closing a connection: {}", failure.what()));
-      return {.close = true};
+      return false;
     }
   }
 
@@ -193,7 +242,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   }
 
   [[nodiscard]] bool AwaitsClient() const {
-    return awaiting_room_ || (reading_ && (!framing_.may_idle || inbox_.is_mid_message()));
+    const bool is_mid_message = inbox_.is_mid_message() || unwrapped_.is_mid_message();
+    return awaiting_room_ || (reading_ && (!framing_.may_idle || is_mid_message));
   }
 
   void Close() {
@@ -205,11 +255,13 @@ class Channel : public std::enable_shared_from_this<Channel> {
   Hub& hub_;
   const std::unique_ptr<Session> session_;
 
-  std::mutex mutex_;  // Guards all below, and is taken before the dispatcher's.
+  std::mutex wrap_mutex_;  // Held until a reply is queued, so frames go out as they were numbered.
+  std::mutex mutex_;       // Guards all below, and is taken before the dispatcher's.
   tcp::socket socket_;
   asio::steady_timer stall_timer_;
   Framing framing_;
   Inbox inbox_;
+  UnwrappedInbox unwrapped_;
   std::optional<Message> next_;  // Set while its task waits in the dispatcher.
   int running_ = 0;              // Counts `next_` too.
   std::deque<wire::Buffer> unsent_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "wire/buffer.h"
@@ -23,6 +24,19 @@ class Meter {
   ~Meter() = default;
 };
 
+// Signs or encrypts a stream, in frames behind a u32 length that need not end where messages do.
+class Wrapping {
+ public:
+  [[nodiscard]] virtual std::size_t max_frame_bytes() const = 0;
+
+  // Each is called in the order of its direction's stream. An exception closes the connection.
+  virtual void Wrap(std::string_view bytes, wire::Buffer& frames) = 0;
+  virtual std::string Unwrap(std::string_view frame) = 0;
+
+ protected:
+  ~Wrapping() = default;
+};
+
 // How the next message is cut from the stream.
 struct Framing {
   std::size_t fixed_bytes = 0;  // If 0 and there is no meter, a big-endian u32 length comes first.
@@ -30,6 +44,7 @@ struct Framing {
   bool may_idle = false;    // The handshake is over, so silence is no fault.
   bool concurrent = false;  // Messages may overlap and be answered in any order. Final once true.
   Meter* meter = nullptr;   // If set, it gives the sizes, and messages are handed over whole.
+  Wrapping* wrapping = nullptr;  // For this message, its reply and all that follow.
 };
 
 struct Reply {
@@ -38,7 +53,7 @@ struct Reply {
   bool close = false;   // Ends the connection once it has been sent.
 };
 
-enum class Refusal { kTooLarge, kServerBusy };
+enum class Refusal { kTooLarge, kServerBusy, kTooManyConnections };
 
 class Session {
  public:
@@ -50,7 +65,7 @@ class Session {
   // `message` is without its length. An exception closes the connection.
   virtual Reply Handle(std::string_view message) = 0;
 
-  // Answers a message of which only `start` is kept.
+  // Answers a message of which only `start` is kept. Of a wrapped frame nothing is kept.
   virtual Reply Refuse(Refusal /*why*/, std::string_view /*start*/, std::size_t /*bytes*/) {
     return {.close = true};
   }
