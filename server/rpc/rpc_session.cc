@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hblite/bytes.h"
+#include "server/rpc/authentication.h"
 #include "server/rpc/failure.h"
 #include "server/rpc/interceptor.h"
 #include "wire/proto/rpc.pb.h"
@@ -17,7 +18,6 @@ using wire::JavaException;
 
 constexpr std::size_t kPreambleBytes = 6;
 constexpr std::size_t kMaxConnectionHeaderBytes = 1 << 20;
-constexpr char kSimpleAuthentication = 0x50;
 constexpr std::uint32_t kNoCall = 0xFFFFFFFF;
 constexpr std::uint64_t kCallIdTag = 8;  // Protobuf's: field 1, a varint.
 
@@ -50,37 +50,44 @@ wire::CellCodec CodecOf(const pb::ConnectionHeader& header) {
 class RpcSession final : public net::Session {
  public:
   RpcSession(const Cluster& cluster, const ServiceTable& services)
-      : cluster_(cluster), services_(services) {}
+      : cluster_(cluster), services_(services), authentication_(cluster) {}
 
   [[nodiscard]] net::Framing framing() const override {
     if (!greeted_) return {.fixed_bytes = kPreambleBytes};
-    if (service_ == nullptr) return {.max_bytes = kMaxConnectionHeaderBytes};
-    return {.max_bytes = cluster_.settings.max_request_bytes, .may_idle = true, .concurrent = true};
+    if (!authentication_.done()) return {.max_bytes = Authentication::kMaxTokenBytes};
+    net::Wrapping* wrapping = authentication_.wrapping();
+    if (service_ == nullptr) return {.max_bytes = kMaxConnectionHeaderBytes, .wrapping = wrapping};
+    return {.max_bytes = cluster_.settings.max_request_bytes,
+            .may_idle = true,
+            .concurrent = true,
+            .wrapping = wrapping};
   }
 
   net::Reply Handle(std::string_view message) override {
     try {
       if (!greeted_) return Greet(message);
+      if (!authentication_.done()) return authentication_.Step(message);
       if (service_ == nullptr) return ReadConnectionHeader(message);
       return Serve(message);
     } catch (const JavaException& exception) {
       return Fatal(exception);
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::kAccessDenied) return Deny(error);
       return Fatal({wire::kFatalConnection, error.what()});
     }
   }
 
   net::Reply Refuse(net::Refusal why, std::string_view start, std::size_t bytes) override {
-    const JavaException exception =
-        why == net::Refusal::kTooLarge
-            ? JavaException(wire::kRequestTooBig,
-                            fmt::format("A request of {} bytes is over the limit of {}; see "
-                                        "hbase.ipc.max.request.size",
-                                        bytes, framing().max_bytes))
-            : JavaException(wire::kCallQueueTooBig,
-                            "Too many bytes of requests are in progress; see "
-                            "hbase.ipc.server.max.callqueue.size");
-    if (service_ == nullptr) return Fatal({wire::kFatalConnection, exception.what()});
+    if (!authentication_.done()) return authentication_.RefuseToken(why, bytes);
+    const JavaException exception = Explain(why, bytes);
+    // A frame that is dropped unread breaks the stream. A client takes a bare close as a call to
+    // try again.
+    if (start.empty() && why != net::Refusal::kTooLarge) {
+      throw Error(ErrorCode::kIo, exception.what());
+    }
+    if (service_ == nullptr || start.empty()) {
+      return Fatal({wire::kFatalConnection, exception.what()});
+    }
     // The header may be cut short, but every client writes the call's id first.
     wire::FieldReader header(start, "A request");
     header.Varint();
@@ -90,6 +97,20 @@ class RpcSession final : public net::Session {
   }
 
  private:
+  [[nodiscard]] JavaException Explain(net::Refusal why, std::size_t bytes) const {
+    if (why == net::Refusal::kTooLarge) {
+      return {wire::kRequestTooBig,
+              fmt::format("A request of {} bytes is over the limit of {}; see "
+                          "hbase.ipc.max.request.size",
+                          bytes, framing().max_bytes)};
+    }
+    return {
+        wire::kCallQueueTooBig,
+        why == net::Refusal::kServerBusy
+            ? "Too many bytes of requests are in progress; see hbase.ipc.server.max.callqueue.size"
+            : "Too many connections are open; see hblite.server.max.connections"};
+  }
+
   net::Reply Greet(std::string_view preamble) {
     if (preamble == "Regist") {
       pb::ClusterId id;
@@ -98,9 +119,7 @@ class RpcSession final : public net::Session {
       reply.close = true;
       return reply;
     }
-    if (preamble == "Securi") {
-      return Failure(kNoCall, {wire::kSecurityNotEnabled, "This server has no authentication"});
-    }
+    if (preamble == "Securi" && !std::exchange(named_principal_, true)) return NamePrincipal();
     if (!preamble.starts_with("HBas")) {
       throw JavaException(wire::kFatalConnection,
                           fmt::format("Expected HBase's RPC, which starts 'HBas', but got '{}'",
@@ -110,16 +129,23 @@ class RpcSession final : public net::Session {
       throw JavaException(wire::kWrongVersion,
                           fmt::format("RPC version {} is not supported", int{preamble[4]}));
     }
-    if (preamble[5] != kSimpleAuthentication) {
-      throw JavaException(wire::kBadAuth, "SASL is not supported; use simple authentication");
-    }
     greeted_ = true;
-    return {};
+    return authentication_.Start(preamble[5]);
+  }
+
+  [[nodiscard]] net::Reply NamePrincipal() const {
+    if (!cluster_.security) {
+      return Failure(kNoCall, {wire::kSecurityNotEnabled, "This server has no authentication"});
+    }
+    pb::SecurityPreamableResponse response;
+    response.set_server_principal(cluster_.security->region_server.principal);
+    return Success(kNoCall, response);
   }
 
   net::Reply ReadConnectionHeader(std::string_view message) {
     pb::ConnectionHeader header;
     Parse(message, header);
+    authentication_.Check(header);
     client_ = {.codec = CodecOf(header),
                .reads_get_blocks = VersionOf(header) >= std::pair(1, 3),
                .retries_large_multi = VersionOf(header) >= std::pair(1, 2),
@@ -180,11 +206,20 @@ class RpcSession final : public net::Session {
     return reply;
   }
 
+  // First as HBase says it. Java's client drops that, and would retry for minutes with no cause.
+  [[nodiscard]] net::Reply Deny(const Error& error) const {
+    net::Reply fatal = Fatal({wire::kFatalConnection, error.what()});
+    fatal.body = std::exchange(fatal.head, Failure(kNoCall, JavaException::From(error)).head);
+    return fatal;
+  }
+
   const Cluster& cluster_;
   const ServiceTable& services_;
 
   // Set by the handshake, before calls can overlap.
+  bool named_principal_ = false;
   bool greeted_ = false;
+  Authentication authentication_;
   ClientTraits client_;
   std::string_view service_name_;
   const Service* service_ = nullptr;

@@ -1,6 +1,7 @@
 // server/rpc/rpc_session.h: one connection that speaks HBase's RPC.
 //
 //   client: "HBas" | version | authentication        and then, each behind a u32 length:
+//   both:   SASL tokens                              with Kerberos; see sasl/exchange.h
 //   client: ConnectionHeader                         which names a service, and gets no reply
 //   client: RequestHeader | request | cell block     any number, with each message behind a varint
 //   server: ResponseHeader | response | cell block   in any order
