@@ -44,13 +44,14 @@ add_subdirectory(filter)
 add_subdirectory(wal)
 add_subdirectory(storage)
 add_subdirectory(region)
+add_subdirectory(config)
 add_subdirectory(api)
 add_subdirectory(inspect)
 
 # The engine may go into a shared object, such as the Python module.
 set(HBLITE_ENGINE
-  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_api
-  hblite_inspect)
+  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_config
+  hblite_api hblite_inspect)
 set_property(TARGET ${HBLITE_ENGINE} PROPERTY POSITION_INDEPENDENT_CODE ON)
 set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
 

@@ -1,4 +1,4 @@
 hblite_library(api)
-target_link_libraries(hblite_api PUBLIC hblite_filter hblite_io PRIVATE hblite_region fmt::fmt)
+target_link_libraries(hblite_api PUBLIC hblite_config hblite_filter hblite_io PRIVATE hblite_region fmt::fmt)
 set_target_properties(hblite_api PROPERTIES EXPORT_NAME hblite)
 add_library(hblite::hblite ALIAS hblite_api)

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/backup.h"
+#include "cli/config.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
 #include "hblite/error.h"
@@ -18,6 +19,33 @@ const CLI::Option* AddFolderOrMemory(CLI::App& command, std::string& folder) {
   return command.add_flag("--memory")->description("In place of DIR: keep no files");
 }
 
+// Once the command's flags are parsed, and before it runs, `use` is given what they say.
+void AddConfiguration(CLI::App& command, const std::function<void(ConfigurationSources)>& use) {
+  const CLI::Option* folder =
+      command
+          .add_option("--conf-dir", "Holds an hbase-site.xml, which wins over the environment's")
+          ->type_name("DIR");
+  const CLI::Option* no_env =
+      command.add_flag("--no-env")
+          ->description("Read no hbase-site.xml through HBASE_HOME or HBASE_CONF_DIR");
+  const CLI::Option* keys = command.add_option("-D", "An HBase configuration key; wins over files")
+                                ->take_all()
+                                ->type_name("KEY=VALUE");
+  command.parse_complete_callback([use, folder, no_env, keys] {
+    ConfigurationSources sources{.environment = !no_env->as<bool>(),
+                                 .conf_dir = folder->as<std::string>()};
+    for (const std::string& text : keys->results()) {
+      const std::size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        throw CLI::ValidationError("-D takes key=value, not '" + text + "'");
+      }
+      sources.overrides[text.substr(0, equals)] = text.substr(equals + 1);
+    }
+    use(std::move(sources));
+  });
+}
+
+// Keys that other flags have put in the store's configuration count as -D does.
 void AddStoreOptions(CLI::App& command, Options& store) {
   command
       .add_option("--memory-budget", store.memory_budget_bytes,
@@ -27,18 +55,10 @@ void AddStoreOptions(CLI::App& command, Options& store) {
   command.add_option("--disk-budget", store.disk_budget_bytes, "The most that the folder may hold")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->type_name("SIZE");
-  const auto define = [&store](const std::vector<std::string>& definitions) {
-    for (const std::string& text : definitions) {
-      const std::size_t equals = text.find('=');
-      if (equals == 0 || equals == std::string::npos) {
-        throw CLI::ValidationError("-D takes key=value, not '" + text + "'");
-      }
-      store.configuration[text.substr(0, equals)] = text.substr(equals + 1);
-    }
-  };
-  command.add_option_function<std::vector<std::string>>("-D", define, "An HBase configuration key")
-      ->allow_extra_args(false)
-      ->type_name("KEY=VALUE");
+  AddConfiguration(command, [&store](ConfigurationSources sources) {
+    for (const auto& [key, value] : store.configuration) sources.overrides[key] = value;
+    store.configuration = Configure(sources);
+  });
 }
 
 void AddShell(CLI::App& app, ShellOptions& options, int& status) {
@@ -59,19 +79,36 @@ void AddShell(CLI::App& app, ShellOptions& options, int& status) {
   });
 }
 
+void AddKerberos(CLI::App& serve, Attributes& keys) {
+  const auto for_both_roles = [&keys](const std::string& key, const std::string& value) {
+    keys["hbase.master." + key] = keys["hbase.regionserver." + key] = value;
+    keys["hbase.security.authentication"] = "kerberos";
+  };
+  serve
+      .add_option_function<std::string>("--keytab", std::bind_front(for_both_roles, "keytab.file"),
+                                        "Require Kerberos, with the server's keys from there")
+      ->type_name("FILE");
+  serve
+      .add_option_function<std::string>("--principal",
+                                        std::bind_front(for_both_roles, "kerberos.principal"),
+                                        "The server's; the keytab's first unless configured")
+      ->type_name("NAME");
+}
+
 void AddServe(CLI::App& app, ServeOptions& options, int& status) {
   CLI::App* serve = app.add_subcommand("serve", "Serve a store to HBase's clients");
   const CLI::Option* memory = AddFolderOrMemory(*serve, options.folder);
-  serve->add_option("--zk-port", options.zookeeper_port, "0 takes a free port")
-      ->capture_default_str();
-  serve->add_option("--rpc-port", options.rpc_port, "0 takes a free port")->capture_default_str();
+  serve->add_option("--zk-port", options.zookeeper_port,
+                    "2181 unless configured; 0 takes a free port");
+  serve->add_option("--rpc-port", options.rpc_port, "16020 unless configured; 0 takes a free port");
   serve->add_option("--thrift-port", options.thrift_port,
                     "9090 unless that is taken; 0 takes a free port");
   serve->add_option("--http-port", options.http_port,
                     "16010 unless that is taken; 0 takes a free port");
   serve->add_option("--bind", options.bind, "The IP address to listen on")->capture_default_str();
   serve->add_flag("--allow-unauthenticated", options.allow_unauthenticated)
-      ->description("Needed to bind anything but loopback");
+      ->description("Needed to bind anything but loopback without a keytab");
+  AddKerberos(*serve, options.store.configuration);
   serve->add_option("--advertise", options.advertise, "The RPC address that clients are to dial")
       ->type_name("HOST[:PORT]");
   serve->add_flag_function(
@@ -81,6 +118,10 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
       ->type_name("DIR");
   serve->add_option("--init", options.init_script, "Shell commands to run before it is ready")
       ->type_name("FILE");
+  serve
+      ->add_option("--write-conf", options.client_conf_folder,
+                   "Write an hbase-site.xml for clients there")
+      ->type_name("DIR");
   serve->add_flag("--exit-with-stdin", options.exit_with_stdin)
       ->description("Stop when stdin closes, as it does when the parent dies");
   AddStoreOptions(*serve, options.store);
@@ -102,6 +143,18 @@ void AddBackup(CLI::App& app, int& status) {
   });
 }
 
+void AddConfig(CLI::App& app, ConfigOptions& options, int& status) {
+  CLI::App* config = app.add_subcommand("config", "Show each configuration key's value and origin");
+  config->add_option("KEY", options.keys, "Show only these");
+  config->add_flag("--json", options.json, "A JSON object on a line for each key");
+  AddConfiguration(*config,
+                   [&options](ConfigurationSources given) { options.sources = std::move(given); });
+  config->callback([&options, &status] {
+    RunConfig(options);
+    status = 0;
+  });
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("An embedded column-family store that behaves like Apache HBase", "hblite");
   app.set_version_flag("--version", "hblite " HBLITE_VERSION);
@@ -113,6 +166,8 @@ int Main(int argc, char** argv) {
   ServeOptions serve;
   AddServe(app, serve, status);
   AddBackup(app, status);
+  ConfigOptions config;
+  AddConfig(app, config, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -128,6 +183,6 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) try {
   return hblite::cli::Main(argc, argv);
 } catch (const std::exception& error) {
-  std::cerr << "hblite: " << error.what() << '\n';
+  std::cerr << "hblite: " << hblite::cli::WithOrigins(error.what()) << '\n';
   return 1;
 }

@@ -13,9 +13,12 @@
 #include <malloc.h>
 #endif
 
+#include "cli/config.h"
 #include "cli/shell.h"
 #include "hblite/connection.h"
+#include "model/attribute.h"
 #include "server/net/network.h"
+#include "server/security.h"
 #include "server/server.h"
 
 namespace hblite::cli {
@@ -34,21 +37,28 @@ void ShareOneHeap() {
 
 // Whoever asks for a free RPC port runs servers side by side, and wants no fixed port taken.
 server::ServerOptions ServerOptionsOf(const ServeOptions& options) {
-  constexpr std::uint16_t kThriftPort = 9090;
+  const Attributes& keys = options.store.configuration;
+  const auto port = [&](const char* key, std::uint16_t otherwise) -> std::uint16_t {
+    return keys.contains(key) ? ParseInteger(key, keys.at(key), 0, 65535) : otherwise;
+  };
   constexpr std::uint16_t kHttpPort = 16010;
-  const bool fixed = options.rpc_port != 0;
+  const std::uint16_t rpc_port = options.rpc_port.value_or(port("hbase.regionserver.port", 16020));
+  const std::uint16_t thrift_port = port("hbase.regionserver.thrift.port", 9090);
+  const bool fixed = rpc_port != 0;
   return {.bind = options.bind,
           .allow_unauthenticated = options.allow_unauthenticated,
           .advertise = options.advertise,
-          .zookeeper_port = options.zookeeper_port,
-          .rpc_port = options.rpc_port,
-          .thrift_port = options.thrift_port.value_or(fixed ? kThriftPort : 0),
+          .zookeeper_port =
+              options.zookeeper_port.value_or(port("hbase.zookeeper.property.clientPort", 2181)),
+          .rpc_port = rpc_port,
+          .thrift_port = options.thrift_port.value_or(fixed ? thrift_port : 0),
           .http_port = options.http_port.value_or(fixed ? kHttpPort : 0),
           .thrift_port_may_move = !options.thrift_port,
           .http_port_may_move = !options.http_port,
-          .controls = options.controls.value_or(options.folder.empty()),
+          .controls =
+              options.controls.value_or(options.folder.empty() && !server::Security::From(keys)),
           .backup_folder = options.backup_folder,
-          .configuration = options.store.configuration,
+          .configuration = keys,
           .log = Log};
 }
 
@@ -66,6 +76,8 @@ void TerminateAtEndOfStdin(const std::weak_ptr<net::TerminationSignal>& handler)
 
 }  // namespace
 
+void CheckServe(const ServeOptions& options) { server::Server::Check(ServerOptionsOf(options)); }
+
 int RunServe(const ServeOptions& options) {
   const server::ServerOptions serving = ServerOptionsOf(options);
   server::Server::Check(serving);
@@ -73,6 +85,7 @@ int RunServe(const ServeOptions& options) {
   std::optional<InitScript> init;
   if (!options.init_script.empty()) init.emplace(options.init_script);
 
+  if (const std::string summary = SummaryOfFiles(); !summary.empty()) Log(summary);
   ShareOneHeap();
   Options storing = options.store;
   storing.warn = Log;
@@ -84,6 +97,10 @@ int RunServe(const ServeOptions& options) {
   {
     const auto termination = std::make_shared<net::TerminationSignal>();
     const server::Server server(store, serving);
+    if (server.thrift_port() == 0) Log("With Kerberos, Thrift is off and HTTP shows no data");
+    if (!options.client_conf_folder.empty()) {
+      WriteSiteFile(options.client_conf_folder, server.ClientKeys());
+    }
     // Unlike fmt::print, this does not throw if the reader has gone.
     std::printf("{\"zookeeper\":%d,\"rpc\":%d,\"thrift\":%d,\"http\":%d}\n",
                 server.zookeeper_port(), server.rpc_port(), server.thrift_port(),

@@ -1,6 +1,7 @@
 # The libraries are static, so an app links what they use.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
+find_dependency(EXPAT)
 find_dependency(fmt)
 find_dependency(Protobuf)
 find_dependency(RocksDB)

@@ -10,5 +10,5 @@ endforeach()
 hblite_library(server control http net rpc zookeeper)
 target_include_directories(hblite_server SYSTEM PRIVATE ${ASIO_INCLUDE_DIR} ${EVENT_INCLUDE_DIR})
 target_link_libraries(hblite_server PUBLIC hblite_api
-  PRIVATE hblite_wire fmt::fmt nlohmann_json::nlohmann_json ${event_libraries} Threads::Threads)
+  PRIVATE hblite_sasl hblite_wire fmt::fmt nlohmann_json::nlohmann_json ${event_libraries} Threads::Threads)
 add_subdirectory(thrift)

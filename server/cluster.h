@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "hblite/admin.h"
 #include "hblite/clock.h"
 #include "hblite/connection.h"
 #include "server/net/session.h"
+#include "server/security.h"
 #include "server/settings.h"
 #include "wire/schema_codec.h"
 
@@ -29,6 +31,7 @@ struct Cluster {
   net::Log log;
   std::string id{};
   pb::ServerName server{};  // Master and region server alike, at the address that clients dial.
+  std::optional<Security> security{};   // Set if clients must authenticate.
   control::Traffic* traffic = nullptr;  // Null unless controls are on.
 
   // What scanner leases go by. With controls on it is the test's clock, and may go back.

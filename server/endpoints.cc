@@ -75,6 +75,7 @@ Endpoints::Endpoints(Cluster& cluster, ServerOptions options)
   std::unique_ptr<net::Network> data = OpenData(options_.thrift_port_may_move);
   cluster.server.set_start_code(static_cast<std::uint64_t>(options_.clock->WallMillis()));
   Name(options_.advertise);
+  if (cluster.security) cluster.security->Resolve(cluster.server.host_name());
   zookeeper_->Start([] {});
   Serve(std::move(data));
 }
@@ -94,6 +95,11 @@ std::unique_ptr<net::Network> Endpoints::OpenData(bool may_move) {
       std::make_unique<net::Network>(options_.bind, cluster_.settings.network, options_.log);
   ports_.rpc = network->Listen(
       "RPC", ports_.rpc, [this] { return rpc::NewSession(cluster_, backends_->rpc.methods()); });
+  // The gateway has no authentication.
+  if (cluster_.security) {
+    ports_.thrift = 0;
+    return network;
+  }
   ports_.thrift = ListenOrMove(ports_.thrift, may_move, options_.log, [&](std::uint16_t port) {
     return network->Listen("Thrift", port, [this] { return backends_->thrift.NewSession(); });
   });

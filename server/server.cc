@@ -20,6 +20,17 @@ std::string NewClusterId() {
                      random() & 0xFFF, random() & 0xFFF, random() & 0xFFFF, random());
 }
 
+// Only the RPC port authenticates.
+void CheckNoWayAround(const ServerOptions& options) {
+  const auto refuse = [](std::string_view flag) {
+    throw Error(ErrorCode::kIllegalArgument,
+                fmt::format("{} cannot go with Kerberos: that port has no authentication", flag));
+  };
+  if (options.controls) refuse("--controls");
+  if (!options.backup_folder.empty()) refuse("--backup-dir");
+  if (options.thrift_port != 0 && !options.thrift_port_may_move) refuse("--thrift-port");
+}
+
 class ServingClock final : public Clock {
  public:
   std::int64_t WallMillis() override { return system_->WallMillis(); }
@@ -41,6 +52,7 @@ struct Server::Parts {
   Parts(const Connection& store, const ServerOptions& options)
       : cluster{store,         store.admin(), Settings::From(options.configuration),
                 options.clock, options.log,   NewClusterId()} {
+    cluster.security = Security::From(options.configuration);
     if (options.controls) {
       controls.emplace(store);
       cluster.traffic = &traffic;
@@ -67,10 +79,12 @@ void Server::Check(const ServerOptions& options) {
   Settings::From(options.configuration);
   thrift::Gateway::Check(options.configuration);
   CheckAdvertised(options.advertise);
-  if (!net::IsLoopback(options.bind) && !options.allow_unauthenticated) {
+  const bool is_loopback = net::IsLoopback(options.bind);
+  if (Security::From(options.configuration)) return CheckNoWayAround(options);
+  if (!is_loopback && !options.allow_unauthenticated) {
     throw Error(ErrorCode::kIllegalArgument,
                 fmt::format("Binding {} would let anyone who can reach it read, change and drop "
-                            "every table. Pass --allow-unauthenticated to accept that",
+                            "every table. Pass --allow-unauthenticated to accept that, or --keytab",
                             options.bind));
   }
 }
@@ -86,6 +100,26 @@ std::uint16_t Server::zookeeper_port() const { return parts_->endpoints->ports()
 std::uint16_t Server::rpc_port() const { return parts_->endpoints->ports().rpc; }
 std::uint16_t Server::thrift_port() const { return parts_->endpoints->ports().thrift; }
 std::uint16_t Server::http_port() const { return parts_->http->port(); }
+
+Attributes Server::ClientKeys() const {
+  const Cluster& cluster = parts_->cluster;
+  std::string host = parts_->endpoints->host();
+  if (host.find(':') != std::string::npos) host = "[" + host + "]";
+  const std::string rpc = fmt::format("{}:{}", host, cluster.server.port());
+  Attributes keys{{"hbase.zookeeper.quorum", host},
+                  {"hbase.zookeeper.property.clientPort", std::to_string(zookeeper_port())},
+                  {"zookeeper.znode.parent", cluster.settings.znode_parent},
+                  {"hbase.client.bootstrap.servers", rpc},
+                  {"hbase.masters", rpc}};
+  if (const auto& security = cluster.security) {
+    keys.insert({{"hadoop.security.authentication", "kerberos"},
+                 {"hbase.security.authentication", "kerberos"},
+                 {"hbase.regionserver.kerberos.principal", security->region_server.principal},
+                 {"hbase.master.kerberos.principal", security->master.principal},
+                 {"hbase.rpc.protection", sasl::ToString(security->protections)}});
+  }
+  return keys;
+}
 
 ControlPanel* Server::controls() const { return parts_->panel ? &*parts_->panel : nullptr; }
 

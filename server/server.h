@@ -16,7 +16,7 @@ struct ControlPanel;
 
 struct ServerOptions {
   std::string bind = "127.0.0.1";
-  bool allow_unauthenticated = false;  // Needed to bind anything but loopback.
+  bool allow_unauthenticated = false;  // Needed to bind anything but loopback without Kerberos.
   std::string advertise{};             // HOST or HOST:PORT. Empty for what is bound.
   std::uint16_t zookeeper_port = 0;    // 0 takes a free port.
   std::uint16_t rpc_port = 0;
@@ -47,8 +47,11 @@ class Server {
 
   [[nodiscard]] std::uint16_t zookeeper_port() const;
   [[nodiscard]] std::uint16_t rpc_port() const;
-  [[nodiscard]] std::uint16_t thrift_port() const;
+  [[nodiscard]] std::uint16_t thrift_port() const;  // 0 with Kerberos, which closes it.
   [[nodiscard]] std::uint16_t http_port() const;
+
+  // With these in its configuration, any of HBase's clients finds the server.
+  [[nodiscard]] Attributes ClientKeys() const;
 
   // Null unless the options turned them on.
   [[nodiscard]] ControlPanel* controls() const;

@@ -69,6 +69,7 @@ std::optional<Node> FindHBaseNode(const Cluster& cluster, std::string_view path)
   }
   // Clients before 2.0 read a table's state here.
   constexpr std::string_view kTablePrefix = "/table/";
+  if (path == "/table" && cluster.security) return Node{};  // Nobody here has authenticated.
   if (path == "/table") return Node{.children = cluster.admin.ListTables()};
   if (!path.starts_with(kTablePrefix)) return std::nullopt;
   const std::string_view table = path.substr(kTablePrefix.size());

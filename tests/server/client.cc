@@ -202,6 +202,7 @@ bool Socket::Fill(std::string& bytes) const {
 std::optional<std::string> Socket::Receive() const {
   std::string bytes(4, '\0');
   if (!Fill(bytes)) return std::nullopt;
+  if (Bytes::ToInt(bytes) < 0) return bytes;  // The call to go on without SASL.
   bytes.resize(Bytes::ToInt(bytes));
   if (!Fill(bytes)) return std::nullopt;
   return bytes;

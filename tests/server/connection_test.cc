@@ -82,7 +82,7 @@ TEST(HandshakeTest, SaysWhatIsWrongAndHangsUp) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"GET / ", "FatalConnectionException: Expected HBase's RPC"},
       {"HBas\1P", "WrongVersionException"},
-      {"HBas\0Q"s, "BadAuthException: SASL"},
+      {"HBas\0Z"s, "BadAuthException: The authentication method 90"},
       {"HBas\0P\x7F\xFF\xFF\xFF"s, "2147483647 bytes is over the limit"},
       {"HBas\0P"s + Framed("\xFF"), "ConnectionHeader is damaged"},
       {"HBas\0P"s + Framed(compressed.SerializeAsString()), "GzipCodec"},

@@ -58,7 +58,8 @@ class Server:
         line = [os.environ.get("HBLITE_COMMAND", str(COMMAND)), "serve"]
         line += ["--memory" if folder is None else os.path.abspath(folder)]
         line += [] if "--no-controls" in arguments else ["--controls"]
-        line += ["--exit-with-stdin", "--zk-port=0", "--rpc-port=0", *arguments]
+        # A developer's HBASE_CONF_DIR must not change what a test sees.
+        line += ["--no-env", "--exit-with-stdin", "--zk-port=0", "--rpc-port=0", *arguments]
         for key, value in (configuration or {}).items():
             line += ["-D", f"{key}={value}"]
         with _lock:

@@ -106,6 +106,7 @@ final class Command {
     line.add(command);
     line.add("serve");
     line.add("--exit-with-stdin");
+    line.add("--no-env"); // A developer's HBASE_CONF_DIR must not change what a test sees.
     line.addAll(arguments);
     return new ProcessBuilder(line).start();
   }
