@@ -5,7 +5,7 @@ pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 # The shell's language and commands, with no terminal or process of their own.
 hblite_sources(sources shell)
 add_library(hblite_shell STATIC ${sources})
-target_link_libraries(hblite_shell PUBLIC hblite_api fmt::fmt PRIVATE hblite_wire)
+target_link_libraries(hblite_shell PUBLIC hblite_api fmt::fmt PRIVATE hblite_inspect hblite_wire)
 target_compile_definitions(hblite_shell PRIVATE HBLITE_VERSION="${PROJECT_VERSION}")
 
 # Tables to and from files.
@@ -18,5 +18,5 @@ add_executable(hblite ${sources})
 set_target_properties(hblite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(hblite PRIVATE HBLITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hblite PRIVATE
-  hblite_server hblite_shell hblite_transfer CLI11::CLI11 PkgConfig::libedit)
+  hblite_inspect hblite_server hblite_shell hblite_transfer CLI11::CLI11 PkgConfig::libedit)
 install(TARGETS hblite)

@@ -23,6 +23,12 @@ std::string Quoted(std::string_view bytes, std::size_t most, std::size_t size) {
   return bytes.size() == size ? text : fmt::format("{}... ({} bytes)", text, size);
 }
 
+std::string ColumnText(std::string_view family, std::string_view qualifier, std::size_t most) {
+  return fmt::format("{}:{}{}", Bytes::ToStringBinary(family),
+                     Bytes::ToStringBinary(qualifier.substr(0, most)),
+                     qualifier.size() > most ? "..." : "");
+}
+
 std::string RowsText(std::string_view start, std::string_view end) {
   if (start.empty() && end.empty()) return "all rows";
   return fmt::format("rows{}{}", start.empty() ? "" : " from " + Quoted(start, start.size()),

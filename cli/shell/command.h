@@ -65,6 +65,7 @@ std::span<const Command> GeneralCommands();
 std::span<const Command> TableCommands();
 std::span<const Command> NamespaceCommands();
 std::span<const Command> DataCommands();
+std::span<const Command> ExplainCommands();
 std::span<const Command> RegionCommands();
 std::span<const Command> SnapshotCommands();
 
