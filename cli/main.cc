@@ -4,8 +4,10 @@
 
 #include "cli/backup.h"
 #include "cli/config.h"
+#include "cli/dump.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
+#include "cli/verify.h"
 #include "hblite/error.h"
 
 namespace hblite::cli {
@@ -155,6 +157,29 @@ void AddConfig(CLI::App& app, ConfigOptions& options, int& status) {
   });
 }
 
+void AddVerify(CLI::App& app, int& status) {
+  CLI::App* verify = app.add_subcommand("verify", "Check every byte of a store that is not open");
+  const CLI::Option* folder = verify->add_option("DIR", "It is never changed")->required();
+  const CLI::Option* copy =
+      verify->add_option("--salvage", "Copy all that is readable to a missing or empty folder")
+          ->type_name("NEWDIR");
+  verify->callback([folder, copy, &status] {
+    status = copy->empty() ? RunVerify(folder->as<std::string>())
+                           : RunSalvage(folder->as<std::string>(), copy->as<std::string>());
+  });
+}
+
+void AddDump(CLI::App& app, int& status) {
+  CLI::App* dump = app.add_subcommand("dump", "Print a log, store file or manifest");
+  const CLI::Option* file =
+      dump->add_option("FILE")->required()->check(CLI::ExistingFile.description(""));
+  const CLI::Option* layout = dump->add_flag("--layout")->description("Leave out the cells");
+  const CLI::Option* whole = dump->add_flag("--whole")->description("Do not cut long values short");
+  dump->callback([file, layout, whole, &status] {
+    status = RunDump(file->as<std::string>(), layout->as<bool>(), whole->as<bool>());
+  });
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("An embedded column-family store that behaves like Apache HBase", "hblite");
   app.set_version_flag("--version", "hblite " HBLITE_VERSION);
@@ -168,6 +193,8 @@ int Main(int argc, char** argv) {
   AddBackup(app, status);
   ConfigOptions config;
   AddConfig(app, config, status);
+  AddVerify(app, status);
+  AddDump(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
