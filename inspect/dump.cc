@@ -114,9 +114,10 @@ class Dumper {
         Damage(piece->offset, "a record passes its checksum but does not decode");
       } else {
         region::LogEntryReader entry(piece->record.payload);
-        Line("offset {}: write {} to table {}, {} bytes, made when {} were synced", piece->offset,
-             piece->record.sequence, Bytes::ToStringBinary(names.Of(entry.table_id())),
-             piece->bytes, piece->record.synced_offset);
+        Line("offset {}: write {} to table {}, {} bytes, made when the first {} were synced",
+             piece->offset, piece->record.sequence,
+             Bytes::ToStringBinary(names.Of(entry.table_id())), piece->bytes,
+             piece->record.synced_offset);
         while (options_.cells && entry.NextSlice()) {
           family_ = names.Of(entry.family_id());
           for (const Cell& cell : entry.cells()) Line("  {}", CellText(cell));
@@ -176,7 +177,8 @@ class Dumper {
   void DumpSealOrGap(const RecordPiece& piece) {
     if (piece.kind == RecordPiece::Kind::kDamaged) return Damage(piece.offset, piece.Describe());
     if (piece.is_gap()) return Line("offset {}: {}", piece.offset, piece.Describe());
-    Line("offset {}: seal, made when {} were synced", piece.offset, piece.record.synced_offset);
+    Line("offset {}: seal, made when the first {} bytes were synced", piece.offset,
+         piece.record.synced_offset);
   }
 
   [[nodiscard]] std::string KeyText(const Cell& cell) const {

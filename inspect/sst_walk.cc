@@ -251,7 +251,7 @@ class Walk {
   }
 
   SstPiece Damage(std::uint64_t offset, std::uint64_t end) {
-    problem_ = "no checksum holds for " + Counted(end - offset, "byte");
+    problem_ = "a bad checksum over " + Counted(end - offset, "byte");
     return {Kind::kDamaged, offset, end - offset, problem_};
   }
 
