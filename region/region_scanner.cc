@@ -173,20 +173,19 @@ inline bool RegionScanner::ReadCells(StoreScanners& stores, std::string_view key
     if (!go_on && IsEssential(store.family())) return false;
     Family family{key, list.Keep(store.family())};
     if (TakeKeptRuns(store, family, list, pause_at_bytes)) continue;
-    const auto judge =
-        mode_.observer ? &RegionScanner::JudgeCells<true> : &RegionScanner::JudgeCells<false>;
-    if (!(this->*judge)(store, {key, family.name, family.bytes}, list, pause_at_bytes, go_on))
+    const Family rest{key, family.name, family.bytes};
+    if (mode_.observer == nullptr ? !JudgeCells<false>(store, rest, list, pause_at_bytes, go_on)
+                                  : !JudgeCells<true>(store, rest, list, pause_at_bytes, go_on)) {
       return false;
+    }
   }
   return true;
 }
 
 // Returns true once it has left the row. Clears `go_on` if the result is full.
 template <bool kObserved>
-[[gnu::flatten, gnu::noinline]] bool RegionScanner::JudgeCells(StoreScanner& store, Family family,
-                                                               CellList& list,
-                                                               std::uint64_t pause_at_bytes,
-                                                               bool& go_on) {
+bool RegionScanner::JudgeCells(StoreScanner& store, Family family, CellList& list,
+                               std::uint64_t pause_at_bytes, bool& go_on) {
   const auto take = [&](const Cell& cell) {
     Count(family, cell.serialized_bytes(), JavaWeight(cell.serialized_bytes()));
     list.AddWithKeptNames(cell, family.row, family.name);

@@ -85,9 +85,10 @@ class RegionScanner {
   void AddRun(Cell& cell, Decoder rest, Family& family, CellList& list);
   bool TakeKeptRuns(storage::StoreScanner& store, Family& family, CellList& list,
                     std::uint64_t pause_at_bytes);
-  template <bool kObserved>
-  bool JudgeCells(storage::StoreScanner& store, Family family, CellList& list,
-                  std::uint64_t pause_at_bytes, bool& go_on);
+  template <bool kObserved>  // On a template, attributes count only in its first declaration.
+  [[gnu::flatten, gnu::noinline]] bool JudgeCells(storage::StoreScanner& store, Family family,
+                                                  CellList& list, std::uint64_t pause_at_bytes,
+                                                  bool& go_on);
   void Count(Family& family, std::size_t cell_bytes, std::size_t weight);
   void PassOver(std::string_view key);
   void FilterRow(std::string_view key, Row& row);

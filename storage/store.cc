@@ -62,7 +62,8 @@ Merger Store::Open(const RowBounds& bounds, const VisibilityRules& rules, std::u
   cursors.reserve(1 + frozen.size() + files.size());
   if (use.observer != nullptr) [[unlikely]]
     use.observer->Opening(*this, bounds, rules, read_point);
-  const auto add = [&](const void* source, std::unique_ptr<Cursor> cursor) {
+  const auto add = [&](const void* source, std::unique_ptr<Cursor>&& cursor)
+      __attribute__((always_inline)) {
     if (!cursor) return use.NoteSkip(source, Skip::kNothingThere);
     cursors.push_back(std::move(cursor));
   };
