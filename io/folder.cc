@@ -4,8 +4,6 @@
 
 #include <charconv>
 
-#include "hblite/error.h"
-
 namespace hblite::io {
 
 std::string LogName(std::uint64_t number) { return fmt::format("{:06}.log", number); }
@@ -26,6 +24,23 @@ std::unique_ptr<FolderLock> Folder::CreateAndLock() const {
   if (path_.empty()) throw Error(ErrorCode::kIllegalArgument, "The folder's path is empty");
   file_system_->CreateFolder(path_);
   return file_system_->LockFolder(path_);
+}
+
+void Folder::ReportFailure(const auto& sync) const {
+  try {
+    sync();
+  } catch (const Error& error) {
+    if (sync_failed_) sync_failed_(error);
+    throw;
+  }
+}
+
+void Folder::Sync() const {
+  ReportFailure([&] { file_system_->SyncFolder(path_); });
+}
+
+void Folder::Sync(WritableFile& file) const {
+  ReportFailure([&] { file.Sync(); });
 }
 
 std::unique_ptr<WritableFile> Folder::CreateDurably(std::string_view name) const {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "hblite/error.h"
 #include "hblite/file_system.h"
 
 namespace hblite::io {
@@ -22,8 +24,10 @@ bool IsNumberedName(std::string_view name);
 
 class Folder {
  public:
-  Folder(FileSystem& file_system, std::string path)
-      : file_system_(&file_system), path_(std::move(path)) {}
+  // `sync_failed` hears of each failure of a Sync below, before that throws.
+  Folder(FileSystem& file_system, std::string path,
+         std::function<void(const Error&)> sync_failed = nullptr)
+      : file_system_(&file_system), path_(std::move(path)), sync_failed_(std::move(sync_failed)) {}
 
   [[nodiscard]] FileSystem& file_system() const { return *file_system_; }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -32,7 +36,9 @@ class Folder {
   // Creates it if it is missing. Throws kLocked if anyone holds it.
   [[nodiscard]] std::unique_ptr<FolderLock> CreateAndLock() const;
 
-  void Sync() const { file_system_->SyncFolder(path_); }
+  // Save the names in the folder, and the bytes of one of its files.
+  void Sync() const;
+  void Sync(WritableFile& file) const;
 
   // An empty file whose name will survive a power cut.
   [[nodiscard]] std::unique_ptr<WritableFile> CreateDurably(std::string_view name) const;
@@ -41,8 +47,11 @@ class Folder {
   void Discard(std::string_view name) const noexcept;
 
  private:
+  void ReportFailure(const auto& sync) const;
+
   FileSystem* file_system_;
   std::string path_;
+  std::function<void(const Error&)> sync_failed_;
 };
 
 }  // namespace hblite::io

@@ -40,7 +40,7 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
   // A forked child shares the lock, and closing alone would leave it held. But a child that ends
-  // must not free its parent's.
+  // must not free its parent's. What close could report, the sync of any bytes that count has.
   ~PosixFile() override {
     if (locker_ != 0 && locker_ == ::getpid()) ::flock(fd_, LOCK_UN);
     ::close(fd_);
@@ -48,8 +48,10 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
 
   void Append(std::string_view bytes) override {
     while (!bytes.empty()) {
-      bytes.remove_prefix(
-          Call("write", path_, [&] { return ::write(fd_, bytes.data(), bytes.size()); }));
+      const ssize_t count =
+          Call("write", path_, [&] { return ::pwrite(fd_, bytes.data(), bytes.size(), end_); });
+      bytes.remove_prefix(count);
+      end_ += count;
     }
   }
 
@@ -100,6 +102,7 @@ class PosixFile final : public WritableFile, public ReadableFile, public FolderL
  private:
   std::string path_;
   int fd_;
+  off_t end_ = 0;  // Of the appends. The kernel would lock its own offset at each.
   pid_t locker_ = 0;
 };
 
@@ -109,14 +112,18 @@ class PosixFileSystem final : public FileSystem {
     std::filesystem::path parent = ".";
     for (const std::filesystem::path& part : std::filesystem::path(path)) {
       const std::filesystem::path folder = parent / part;
-      if (::access(folder.c_str(), F_OK) != 0) {
-        if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) Fail("create", path, errno);
-        SyncFolder(parent);
+      if (::access(folder.c_str(), F_OK) != 0 && ::mkdir(folder.c_str(), 0777) != 0 &&
+          errno != EEXIST) {
+        Fail("create", path, errno);
       }
       std::error_code error;
       if (!std::filesystem::is_directory(folder, error)) {
         throw Error(ErrorCode::kNotAStore,
                     fmt::format("{} is not a folder", folder.lexically_normal().string()));
+      }
+      // Whoever else made an empty folder may not have saved its name.
+      if (std::filesystem::is_empty(folder, error) && ::access(parent.c_str(), R_OK) == 0) {
+        SyncFolder(parent);
       }
       parent = folder;
     }

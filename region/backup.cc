@@ -32,13 +32,9 @@ void FlushUnlogged(Database& database) {
   }
 }
 
-Moment Capture(Database& database) {
-  Services& services = database.services;
-  const auto turn = database.schema_editor.TakeTurn();
-  FlushUnlogged(database);
-  const std::lock_guard hold(services.manifest_mutex);
-  const wal::Position end = services.log->WriteAll();
-  Moment moment{services.manifest.state(), {}, {}};
+// Needs the manifest's lock.
+Moment FilesNow(Database& database) {
+  Moment moment{database.services.manifest.state(), {}, {}};
   std::vector<std::shared_ptr<Region>> regions = database.catalog.regions();
   for (const TableSnapshot& snapshot : database.snapshots.all()) {
     regions.insert(regions.end(), snapshot.table->regions.begin(), snapshot.table->regions.end());
@@ -46,6 +42,15 @@ Moment Capture(Database& database) {
   for (const std::shared_ptr<Region>& region : regions) {
     region->ForEachFile([&](const auto& file) { moment.files[file->info().number] = file; });
   }
+  return moment;
+}
+
+Moment CaptureWithLog(Database& database) {
+  Services& services = database.services;
+  FlushUnlogged(database);
+  const std::lock_guard hold(services.manifest_mutex);
+  const wal::Position end = services.log->WriteAll();
+  Moment moment = FilesNow(database);
   for (const std::uint64_t log : moment.manifest.logs) {
     auto file = services.folder.file_system().Open(services.folder.PathOf(io::LogName(log)));
     const std::uint64_t bytes = log < end.file_number    ? file->Size()
@@ -54,6 +59,40 @@ Moment Capture(Database& database) {
     moment.logs[log] = {std::move(file), bytes};
   }
   return moment;
+}
+
+Moment CaptureStopped(Database& database, const io::Folder& target) {
+  Services& services = database.services;
+  const std::lock_guard hold(services.manifest_mutex);
+  Moment moment = FilesNow(database);
+  io::PagePool no_cache(0);
+  storage::FilePool pool(target, no_cache);
+  ManifestEdit edit{.dropped_logs = {moment.manifest.logs.begin(), moment.manifest.logs.end()}};
+  for (const std::shared_ptr<Region>& region : database.catalog.regions()) {
+    const std::lock_guard wait_for_writer(region->write_mutex);
+    // This and half a write are failures that have left the memory in doubt too.
+    if (!moment.manifest.regions.contains(region->info().id)) services.log->ThrowIfFailed();
+    Stores stores = *region->stores();
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+      const auto file = WriteMemstores(services, *region, i, stores[i], pool);
+      if (!file) continue;
+      if (file->info().max_sequence > region->pending.sequence) services.log->ThrowIfFailed();
+      stores[i].files.push_back(storage::FilePart::Whole(file));
+      stores[i].flushed_sequence = region->pending.sequence;
+    }
+    edit.regions.push_back(region->ToRecord(stores));
+  }
+  edit.high_water = services.high_water();
+  moment.manifest.Apply(edit);
+  return moment;
+}
+
+Moment Capture(Database& database, const io::Folder& target) {
+  const auto turn = database.schema_editor.TakeTurn();
+  if (const std::lock_guard lock(database.services.resume_mutex); database.services.log->failed()) {
+    return CaptureStopped(database, target);
+  }
+  return CaptureWithLog(database);
 }
 
 void Copy(const ReadableFile& from, std::uint64_t bytes, const io::Folder& target,
@@ -96,14 +135,14 @@ void Backup(Database& database, const io::Folder& target) {
     throw Error(ErrorCode::kIllegalArgument,
                 target.path() + " is not empty, and a backup replaces nothing");
   }
-  const Moment moment = Capture(database);
   try {
-    CopyAll(moment, database.services.folder, target);
+    CopyAll(Capture(database, target), database.services.folder, target);
   } catch (const std::exception&) {
     target.Discard(io::kManifestName);
     target.Discard(io::kNewManifestName);
-    for (const auto& [number, log] : moment.logs) target.Discard(io::LogName(number));
-    for (const auto& [number, file] : moment.files) target.Discard(io::StoreFileName(number));
+    for (const std::string& name : file_system.List(target.path())) {
+      if (io::IsNumberedName(name)) target.Discard(name);
+    }
     throw;
   }
 }

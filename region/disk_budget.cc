@@ -76,9 +76,9 @@ std::vector<Candidate> CandidatesIn(const Regions& regions, const Snapshots& sna
     const std::shared_ptr<const Stores> stores = region->stores();
     for (std::size_t i = 0; i < stores->size() && !region->retired; ++i) {
       const storage::Store& store = (*stores)[i];
+      if (std::ranges::any_of(store.files, is_kept)) continue;
       const FamilyDescriptor& family = region->schema().descriptor.families[i];
       const Candidate candidate{GainFrom(store, family, now), region, i, HasShares(store.files)};
-      if (std::ranges::any_of(store.files, is_kept)) continue;
       if (candidate.has_shares || candidate.gain > 0) candidates.push_back(candidate);
     }
   }

@@ -1,13 +1,25 @@
 #include "region/flush.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "storage/rewrite.h"
 
 namespace hblite::region {
 
-Flush::Flush(Services& services, Region& region, const StoreSet& chosen)
-    : services_(services), region_(region) {
+std::shared_ptr<storage::StoreFile> WriteMemstores(Services& services, const Region& region,
+                                                   std::size_t index, storage::Store store,
+                                                   storage::FilePool& pool) {
+  store.files.clear();
+  const storage::VisibilityRules rules{.family = &region.schema().descriptor.families[index],
+                                       .purpose = storage::Purpose::kMinorRewrite,
+                                       .now = services.clock.Now()};
+  return *storage::Rewrite(store, rules, pool, services.NewNumber());
+}
+
+Flush::Flush(Services& services, std::shared_ptr<Region> flushed, const StoreSet& chosen)
+    : services_(services), region_(std::move(flushed)) {
+  Region& region = *region_;
   const std::lock_guard lock(region.write_mutex);
   sequence_ = region.pending.sequence;
   // The log cannot make an unlogged row whole again, so its families must reach the disk together.
@@ -35,18 +47,12 @@ Flush::~Flush() {
   }
 }
 
-std::uint64_t Flush::WriteFiles() {
-  std::uint64_t bytes = 0;
+void Flush::WriteFiles() {
   for (Output& output : outputs_) {
-    const storage::VisibilityRules rules{
-        .family = &region_.schema().descriptor.families[output.store],
-        .purpose = storage::Purpose::kMinorRewrite,
-        .now = services_.clock.Now()};
-    output.file = *storage::Rewrite(output.input, rules, services_.files, services_.NewNumber());
-    output.input = {};
-    if (output.file) bytes += output.file->info().identity.bytes;
+    output.file =
+        WriteMemstores(services_, *region_, output.store, std::move(output.input), services_.files);
+    if (output.file) file_bytes_ += output.file->info().identity.bytes;
   }
-  return bytes;
 }
 
 void Flush::ApplyTo(Stores& stores) const {

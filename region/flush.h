@@ -13,18 +13,24 @@ namespace hblite::region {
 // Which of a region's stores to act on, by index. Empty means all.
 using StoreSet = std::vector<std::size_t>;
 
+// Writes the memstores of `store`, the region's `index`th, as one file. Null if no cell is kept.
+std::shared_ptr<storage::StoreFile> WriteMemstores(Services& services, const Region& region,
+                                                   std::size_t index, storage::Store store,
+                                                   storage::FilePool& pool);
+
 // Its steps are called in order, by a holder of the region's flush lock. If one fails, the
 // memstores stay frozen and readable, and the next flush takes them along.
 class Flush {
  public:
   // Freezes the memstores. Writers carry on into new ones.
-  Flush(Services& services, Region& region, const StoreSet& chosen);
+  Flush(Services& services, std::shared_ptr<Region> flushed, const StoreSet& chosen);
   Flush(const Flush&) = delete;
   Flush& operator=(const Flush&) = delete;
 
   // Removes the files, unless Keep was called.
   ~Flush();
 
+  [[nodiscard]] Region& region() const { return *region_; }
   [[nodiscard]] bool empty() const { return outputs_.empty(); }
 
   // The last write that it covers.
@@ -34,10 +40,10 @@ class Flush {
   [[nodiscard]] std::size_t frozen_bytes() const { return frozen_bytes_; }
   [[nodiscard]] std::size_t memstore_bytes() const { return memstore_bytes_; }
 
-  // Returns the size of the files.
-  std::uint64_t WriteFiles();
+  void WriteFiles();
+  [[nodiscard]] std::uint64_t file_bytes() const { return file_bytes_; }
 
-  // Before the manifest hears of them: from then on only recovery can tell if they are needed.
+  // Before the manifest hears of them: from then on only it can tell if they are needed.
   void Keep() { kept_ = true; }
 
   // Puts the files in the place of the memstores.
@@ -51,10 +57,11 @@ class Flush {
   };
 
   Services& services_;
-  const Region& region_;
+  const std::shared_ptr<Region> region_;
   std::uint64_t sequence_ = 0;
   std::size_t frozen_bytes_ = 0;
   std::size_t memstore_bytes_ = 0;
+  std::uint64_t file_bytes_ = 0;
   std::vector<Output> outputs_;
   bool kept_ = false;
 };

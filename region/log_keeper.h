@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -15,6 +16,9 @@ namespace hblite::region {
 class LogKeeper {
  public:
   LogKeeper(Services& services, std::uint64_t segment_number);
+
+  // Once the manifest lists no other segment.
+  void StartOver(wal::Segment segment);
 
   // For a write that was logged without a sync.
   void SyncSoon();
@@ -39,6 +43,8 @@ class LogKeeper {
     std::uint64_t last_sequence;
     std::uint64_t bytes;
   };
+
+  void SyncAfter(std::chrono::milliseconds delay);
 
   Services& services_;
   std::atomic<bool> sync_scheduled_ = false;

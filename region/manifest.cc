@@ -45,7 +45,7 @@ std::string ManifestHeader(std::uint64_t version, std::uint64_t generation) {
 
 Manifest::Manifest(io::Folder folder, ManifestState state)
     : folder_(std::move(folder)), state_(std::move(state)) {
-  WriteCheckpoint();
+  WriteCheckpoint(state_);
 }
 
 Manifest::Manifest(io::Folder folder) : folder_(std::move(folder)) {
@@ -54,7 +54,8 @@ Manifest::Manifest(io::Folder folder) : folder_(std::move(folder)) {
   std::erase(names, io::kNewManifestName);
   if (names.empty()) {
     state_.Apply({.namespaces = {{.name = "default"}, {.name = "hbase"}}});
-    WriteCheckpoint();
+    WriteCheckpoint(state_);
+    file_.reset();  // Or a manifest cut short just here would pass for that of an empty store.
     return;
   }
   const bool has_manifest = std::ranges::binary_search(names, io::kManifestName);
@@ -80,26 +81,38 @@ void Manifest::Load(const std::string& path, std::string_view bytes) {
   wal::LogReader reader(path, bytes, {end_.file_number, header.size()});
   std::optional<wal::Record> record = reader.Next();
   if (!record) throw reader.Corruption("the checkpoint is damaged");
-  for (; record; record = reader.Next()) state_.Apply(DecodeEdit(record->payload));
+  for (; record; record = reader.Next()) {
+    try {
+      last_obsolete_ = state_.Apply(DecodeEdit(record->payload));
+    } catch (const Error& error) {
+      throw reader.Corruption(error.what());
+    }
+  }
+  bytes_ = bytes.size();
 }
 
 std::vector<std::uint64_t> Manifest::Append(const ManifestEdit& edit) {
-  if (failure_) throw Error(*failure_);
+  if (closed_) throw Error(ErrorCode::kClosed, "The connection is closed");
   try {
-    std::unique_lock lock(state_mutex_);
-    std::vector<std::uint64_t> obsolete = state_.Apply(edit);
-    lock.unlock();
-    largest_store_bytes_ = state_.store_bytes.empty() ? 0 : *state_.store_bytes.rbegin();
     if (!file_ || end_.offset > 2 * checkpoint_bytes_ + kMinEditBytes) {
-      WriteCheckpoint();
+      ManifestState next = state_;
+      next.Apply(edit);
+      WriteCheckpoint(next);
     } else {
       WriteRecord(edit);
+      in_doubt_ = true;
+      SyncAndSeal();
     }
-    return obsolete;
-  } catch (const Error& error) {
-    failure_ = error;
+  } catch (const std::exception&) {
+    file_.reset();
+    folder_.Discard(io::kNewManifestName);
     throw;
   }
+  const std::lock_guard lock(state_mutex_);
+  std::vector<std::uint64_t> obsolete = state_.Apply(edit);
+  largest_store_bytes_ = state_.store_bytes.empty() ? 0 : *state_.store_bytes.rbegin();
+  in_doubt_ = false;
+  return obsolete;
 }
 
 std::uint64_t Manifest::ListedBytes(std::uint64_t file_number) const {
@@ -109,11 +122,11 @@ std::uint64_t Manifest::ListedBytes(std::uint64_t file_number) const {
 }
 
 void Manifest::Close() {
-  failure_.emplace(ErrorCode::kClosed, "The connection is closed");
+  closed_ = true;
   file_.reset();
 }
 
-void Manifest::WriteCheckpoint() {
+void Manifest::WriteCheckpoint(const ManifestState& state) {
   FileSystem& files = folder_.file_system();
   const std::string header = ManifestHeader(kFormatVersion, ++end_.file_number);
   file_ = files.Create(folder_.PathOf(io::kNewManifestName));
@@ -121,25 +134,32 @@ void Manifest::WriteCheckpoint() {
   end_.offset = header.size();
   bytes_written_ += header.size();
   synced_offset_ = 0;
-  WriteRecord(state_.Checkpoint());
+  WriteRecord(state.Checkpoint());
+  SyncAndSeal();
+  in_doubt_ = true;
   files.Rename(folder_.PathOf(io::kNewManifestName), folder_.PathOf(io::kManifestName));
   folder_.Sync();
+  in_doubt_ = false;
   checkpoint_bytes_ = end_.offset;
 }
 
-// The seal after the sync lets a reader tell later damage to this edit from a torn write.
 void Manifest::WriteRecord(const ManifestEdit& edit) {
-  const auto append = [&](const wal::PayloadWriter& payload) {
-    Encoder bytes;
-    wal::EncodeRecord(/*sequence=*/0, synced_offset_, payload, end_, bytes);
-    file_->Append(bytes.view());
-    bytes_written_ += bytes.size();
-    bytes_ = end_.offset;
-  };
-  append([&](Encoder& out) { out.Bytes(EncodeEdit(edit)); });
-  file_->Sync();
+  WriteFrame([&](Encoder& out) { out.Bytes(EncodeEdit(edit)); });
+}
+
+// The seal lets a reader tell later damage to the edit before it from a torn write.
+void Manifest::SyncAndSeal() {
+  folder_.Sync(*file_);
   synced_offset_ = end_.offset;
-  append(nullptr);
+  WriteFrame(nullptr);
+}
+
+void Manifest::WriteFrame(const wal::PayloadWriter& payload) {
+  Encoder bytes;
+  wal::EncodeRecord(/*sequence=*/0, synced_offset_, payload, end_, bytes);
+  file_->Append(bytes.view());
+  bytes_written_ += bytes.size();
+  bytes_ = end_.offset;
 }
 
 }  // namespace hblite::region

@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "io/folder.h"
 #include "region/manifest_state.h"
@@ -43,19 +43,28 @@ class Manifest {
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   [[nodiscard]] std::uint64_t bytes_written() const { return bytes_written_; }
 
-  // Durable on return. After a failure the edit may or may not count, so every
-  // later one throws. The first edit after reading a manifest goes into a new one, because what
-  // was read may have come from the page cache and never reached the disk.
+  // Durable on return. The first edit after a failure, or after reading a manifest, goes into a new
+  // one, because what the old one shows may lie in the page cache and never reach the disk.
   // Returns the files that it made obsolete.
   std::vector<std::uint64_t> Append(const ManifestEdit& edit);
+
+  // An edit failed so late that a crash may yet show it, though `state` does not. The next edit
+  // that succeeds ends that.
+  [[nodiscard]] bool in_doubt() const { return in_doubt_; }
+
+  // The files that the last edit read made obsolete. If it was never synced, a power cut will bring
+  // back the need for them.
+  [[nodiscard]] const std::vector<std::uint64_t>& last_obsolete() const { return last_obsolete_; }
 
   // Lets go of the file. Later edits throw.
   void Close();
 
  private:
   void Load(const std::string& path, std::string_view bytes);
-  void WriteCheckpoint();
+  void WriteCheckpoint(const ManifestState& state);
   void WriteRecord(const ManifestEdit& edit);
+  void SyncAndSeal();
+  void WriteFrame(const wal::PayloadWriter& payload);
 
   const io::Folder folder_;
   mutable std::mutex state_mutex_;  // Never held over I/O.
@@ -64,7 +73,9 @@ class Manifest {
   wal::Position end_;  // Its file number is the generation, which counts checkpoints.
   std::uint64_t synced_offset_ = 0;
   std::uint64_t checkpoint_bytes_ = 0;
-  std::optional<Error> failure_;
+  std::vector<std::uint64_t> last_obsolete_;
+  bool in_doubt_ = false;
+  bool closed_ = false;
   std::atomic<std::uint64_t> largest_store_bytes_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::uint64_t> bytes_written_ = 0;

@@ -62,29 +62,54 @@ class Recovery {
         last_sequence_(state_.high_water.sequence) {}
 
   Recovered Run(Catalog& catalog) {
-    const io::Folder& folder = services_.folder;
-    const std::vector<std::string> found = folder.file_system().List(folder.path());
-    for (const std::string& name : NamesListedIn(state_)) {
-      if (std::ranges::binary_search(found, name)) continue;
-      throw Error(ErrorCode::kCorruption,
-                  folder.PathOf(name) + " is missing, though the manifest lists it");
-    }
-    OpenTables();
-    for (const std::uint64_t log : state_.logs) Replay(log);
+    Load(/*may_flush=*/true);
     FlushAll();
     const std::uint64_t segment = Commit();
-    if (!event_.from.numbers.empty()) services_.history.Add(event_);
-
-    const std::set<std::string> listed = NamesListedIn(state_);
-    for (const std::string& name : found) {
-      if (io::IsNumberedName(name) && !listed.contains(name)) folder.Discard(name);
-    }
-    for (const auto& [id, table] : tables_) catalog.Replace(nullptr, table);
-    services_.clock.Resume();
+    for (const std::string& name : NamesListedIn(state_)) leftovers_.erase(name);  // Used again.
+    for (const std::string& name : leftovers_) services_.folder.Discard(name);
+    Finish(catalog);
     return {segment, std::move(snapshots_)};
   }
 
+  Recovered RunWithNoRoom(Catalog& catalog, const Error& cause) {
+    Load(/*may_flush=*/false);
+    NewLog();
+    services_.log->Fail(cause);
+    RemoveLeftoverStoreFiles();
+    Recovered recovered{0, std::move(snapshots_)};
+    for (const auto& [id, region] : replayed_) {
+      region->Publish(region->pending.sequence);
+      recovered.unflushed.push_back(region);
+    }
+    services_.full_log_bytes = log_bytes_;
+    Finish(catalog);
+    return recovered;
+  }
+
  private:
+  // Changes nothing that the manifest lists.
+  void Load(bool may_flush) {
+    const io::Folder& folder = services_.folder;
+    for (std::string& name : folder.file_system().List(folder.path())) {
+      if (io::IsNumberedName(name)) leftovers_.insert(std::move(name));
+    }
+    for (const std::string& name : NamesListedIn(state_)) {
+      if (leftovers_.erase(name) > 0) continue;
+      throw CutShort(fmt::format("it lists {}, which is missing", folder.PathOf(name)));
+    }
+    OpenTables();
+    for (const std::uint64_t log : state_.logs) Replay(log, may_flush);
+    // A segment is sealed only once the manifest lists the next.
+    if (!state_.logs.empty() && !unsealed_) throw CutShort("its last log is sealed");
+  }
+
+  [[nodiscard]] Error CutShort(std::string_view sign) const {
+    return {
+        ErrorCode::kCorruption,
+        fmt::format("{} does not match its folder, or is cut short at offset {}: {}",
+                    services_.folder.PathOf(io::kManifestName), services_.manifest.bytes(), sign)};
+  }
+
   void OpenTables() {
     std::map<std::uint64_t, std::vector<const RegionRecord*>> by_table;
     for (const auto& [id, region] : state_.regions) by_table[region.table_id].push_back(&region);
@@ -124,16 +149,21 @@ class Recovery {
     return std::make_shared<Region>(schema, std::move(info), std::move(stores));
   }
 
-  void Replay(std::uint64_t log) {
+  void Replay(std::uint64_t log, bool may_flush) {
     const std::string path = services_.folder.PathOf(io::LogName(log));
     const std::string bytes = services_.folder.file_system().ReadAll(path);
+    // A segment is sealed and synced before the next takes a byte.
+    if (unsealed_ && !bytes.empty()) throw Error(*unsealed_);
     wal::LogReader reader(path, bytes, {log, 0});
     event_.from.numbers.push_back(log);
+    log_bytes_ += bytes.size();
     while (const std::optional<wal::Record> record = reader.Next()) {
-      // A segment is sealed and synced before the next takes a record.
-      if (unsealed_) throw Error(*unsealed_);
-      Replay(*record);
-      if (memstore_bytes_ >= services_.settings.memstore_bytes) FlushAll();
+      try {
+        Replay(*record);
+      } catch (const Error& error) {
+        throw reader.Corruption(error.what());
+      }
+      if (may_flush && memstore_bytes_ >= services_.settings.memstore_bytes) FlushAll();
     }
     if (!reader.sealed() && !unsealed_) {
       unsealed_ = reader.Corruption("the log is damaged or cut short, and a later one goes on");
@@ -168,14 +198,12 @@ class Recovery {
 
   // An id that was never given out means that the manifest has lost its end.
   void CheckWasDropped(std::uint64_t id) const {
-    if (id <= state_.high_water.number) return;
-    throw Error(ErrorCode::kCorruption, services_.folder.PathOf(io::kManifestName) +
-                                            " is cut short: the log names a table that it lacks");
+    if (id > state_.high_water.number) throw CutShort("the log names a table that it lacks");
   }
 
   void FlushAll() {
     for (const auto& [id, region] : replayed_) {
-      Flush& flush = flushes_.emplace_back(services_, *region, StoreSet());
+      Flush& flush = flushes_.emplace_back(services_, region, StoreSet());
       flush.WriteFiles();
       region->Publish(flush.sequence());
       region->ChangeStores([&](Stores& stores) { flush.ApplyTo(stores); });
@@ -183,28 +211,58 @@ class Recovery {
     memstore_bytes_ = 0;
   }
 
+  void NewLog() {
+    services_.log =
+        std::make_unique<wal::WriteAheadLog>(last_sequence_, services_.settings.log_padding_bytes);
+  }
+
   std::uint64_t Commit() {
-    const std::uint64_t segment = services_.NewNumber();
-    services_.log = std::make_unique<wal::WriteAheadLog>(
-        segment, services_.folder.CreateDurably(io::LogName(segment)), last_sequence_,
-        services_.settings.log_padding_bytes);
-    ManifestEdit edit{.logs = {segment}, .dropped_logs = {state_.logs.begin(), state_.logs.end()}};
+    NewLog();
+    ManifestEdit edit;
+    std::vector<Stores> flushed;
     for (const auto& [id, region] : replayed_) {
-      edit.regions.push_back(region->ToRecord(*region->stores()));
+      edit.regions.push_back(region->ToRecord(flushed.emplace_back(*region->stores())));
     }
     for (Flush& flush : flushes_) flush.Keep();
-    services_.Record(std::move(edit));
-    return segment;
+    wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
+    const std::uint64_t number = segment.number;
+    services_.log->Start(std::move(segment));
+    return number;
+  }
+
+  // What a crashed compaction left may be all that fills the disk. With no new manifest written,
+  // only those files may go that the one on the disk cannot list.
+  void RemoveLeftoverStoreFiles() {
+    if (services_.manifest.in_doubt()) return;
+    try {
+      services_.folder.Sync();
+    } catch (const Error&) {
+      return;
+    }
+    for (const std::uint64_t number : services_.manifest.last_obsolete()) {
+      leftovers_.erase(io::StoreFileName(number));
+    }
+    for (const std::string& name : leftovers_) {
+      if (name.ends_with(".sst")) services_.folder.Discard(name);
+    }
+  }
+
+  void Finish(Catalog& catalog) {
+    if (!event_.from.numbers.empty()) services_.history.Add(event_);
+    for (const auto& [id, table] : tables_) catalog.Replace(nullptr, table);
+    services_.clock.Resume();
   }
 
   Services& services_;
   const ManifestState& state_;
+  std::set<std::string> leftovers_;
   std::map<std::uint64_t, std::shared_ptr<OpenTable>> tables_;
   std::map<std::uint64_t, std::shared_ptr<storage::StoreFile>> files_;
   std::map<std::uint64_t, std::shared_ptr<Region>> replayed_;
   std::vector<TableSnapshot> snapshots_;
   std::deque<Flush> flushes_;  // They remove their files if recovery fails.
   std::uint64_t last_sequence_;
+  std::uint64_t log_bytes_ = 0;
   std::size_t memstore_bytes_ = 0;
   std::optional<Error> unsealed_;
   Event event_{Event::Kind::kRecovery};
@@ -212,6 +270,15 @@ class Recovery {
 
 }  // namespace
 
-Recovered Recover(Services& services, Catalog& catalog) { return Recovery(services).Run(catalog); }
+Recovered Recover(Services& services, Catalog& catalog) {
+  try {
+    return Recovery(services).Run(catalog);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNoSpace) throw;
+    services.options.warn(std::string("The store opens read-only until the disk has room: ") +
+                          error.what());
+    return Recovery(services).RunWithNoRoom(catalog, error);
+  }
+}
 
 }  // namespace hblite::region

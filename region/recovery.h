@@ -6,9 +6,13 @@
 //   4. Record the new files and a new, empty log in one manifest edit. A crash before this leaves
 //      the store as it was found.
 //   5. Remove the files that the manifest does not list.
+//
+// On a full disk it stops after step 2. The store can be read, and region/resumer.h does the rest
+// once there is room.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "region/catalog.h"
@@ -19,6 +23,7 @@ namespace hblite::region {
 struct Recovered {
   std::uint64_t segment_number;  // The first of the new log.
   std::vector<TableSnapshot> snapshots;
+  std::vector<std::shared_ptr<Region>> unflushed{};
 };
 
 // Fills `catalog`, and gives `services` its log.

@@ -49,6 +49,7 @@ SchemaEditor::SchemaEditor(Services& services, Catalog& catalog, Flusher& flushe
 std::unique_lock<std::mutex> SchemaEditor::TakeTurn() const {
   std::unique_lock turn(turn_mutex_);
   catalog_.ThrowIfClosed();
+  services_.Resume();
   return turn;
 }
 

@@ -38,7 +38,10 @@ Settings CheckedSettings(const Options& options) {
 Services::Services(const std::string& path, Options given)
     : options(WithDefaults(std::move(given))),
       settings(CheckedSettings(options)),
-      folder(*options.file_system, path),
+      folder(*options.file_system, path,
+             [this](const Error& error) {
+               if (log && error.code() != ErrorCode::kNoSpace) log->Fail(error);
+             }),
       folder_lock(folder.CreateAndLock()),
       manifest(folder),
       clock(*options.clock, options.warn),
@@ -59,16 +62,66 @@ std::uint64_t Services::NewRegionId() {
   return ++last_region_id_;
 }
 
-void Services::Record(ManifestEdit edit) {
-  const std::lock_guard lock(manifest_mutex);
-  log->ThrowIfFailed();
-  edit.high_water = {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
+HighWater Services::high_water() const {
+  return {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
+}
+
+void Services::Append(ManifestEdit edit) {
+  edit.high_water = high_water();
   try {
     for (const std::uint64_t number : manifest.Append(edit)) files.MarkObsolete(number);
   } catch (const Error& error) {
-    log->Fail(error);
+    if (manifest.in_doubt() || error.code() != ErrorCode::kNoSpace) log->Fail(error);
     throw;
   }
+}
+
+// A full disk may need the room that these files take before the store can resume.
+void Services::Disown(std::span<const Stores> changed) {
+  for (const Stores& stores : changed) {
+    for (const storage::Store& store : stores) {
+      for (const storage::FilePart& part : store.files) {
+        if (manifest.ListedBytes(part.file->info().number) == 0) in_doubt_.push_back(part.file);
+      }
+    }
+  }
+  if (manifest.in_doubt()) return;
+  for (const auto& file : std::exchange(in_doubt_, {})) files.MarkObsolete(file->info().number);
+}
+
+void Services::Record(ManifestEdit edit, std::span<const Stores> changed) {
+  const std::lock_guard lock(manifest_mutex);
+  try {
+    log->ThrowIfFailed();
+    Append(std::move(edit));
+  } catch (const Error&) {
+    Disown(changed);
+    throw;
+  }
+}
+
+wal::Segment Services::ReplaceLogs(ManifestEdit edit, std::span<const Stores> changed) {
+  const std::lock_guard lock(manifest_mutex);
+  wal::Segment segment{NewNumber(), nullptr};
+  const std::vector old(manifest.state().logs.begin(), manifest.state().logs.end());
+  edit.logs = {segment.number};
+  edit.dropped_logs = old;
+  try {
+    segment.file = folder.CreateDurably(io::LogName(segment.number));
+    Append(std::move(edit));
+  } catch (const Error&) {
+    if (!manifest.in_doubt()) folder.Discard(io::LogName(segment.number));
+    Disown(changed);
+    throw;
+  }
+  for (const std::uint64_t number : old) folder.Discard(io::LogName(number));
+  return segment;
+}
+
+void Services::SettleManifest() {
+  const std::lock_guard lock(manifest_mutex);
+  if (manifest.in_doubt()) Append({});
+  Disown({});
 }
 
 void Services::Install(Region& region, const std::function<void(Stores&)>& change) {
@@ -76,7 +129,7 @@ void Services::Install(Region& region, const std::function<void(Stores&)>& chang
   const std::shared_ptr<const Stores> before = region.stores();
   Stores changed = *before;
   change(changed);
-  Record({.regions = {region.ToRecord(changed)}});
+  Record({.regions = {region.ToRecord(changed)}}, {&changed, 1});
   region.ChangeStores(change);  // Again, as writers may have added memstores meanwhile.
   history.AddChange(region.info().table, *before, changed);
 }

@@ -6,7 +6,9 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "hblite/options.h"
 #include "io/folder.h"
@@ -32,11 +34,26 @@ struct Services {
   std::uint64_t NewNumber() { return ++last_number_; }
   std::uint64_t NewRegionId();
 
-  // Adds an edit to the manifest. If that fails, the store is read-only from then on.
-  void Record(ManifestEdit edit);
+  // If a full disk has stopped the log, tries to start it again. Call it before a change, under no
+  // flush lock or any later one.
+  void Resume() const {
+    if (log->failed()) resume();
+  }
+
+  // Adds an edit to the manifest. A failure stops the log, unless the edit plainly found no room.
+  // `changed` has the files that it lists: the new ones go once it is certain that it failed.
+  void Record(ManifestEdit edit, std::span<const Stores> changed = {});
+
+  // The same, while the log is stopped, for an edit that leaves no need for any log so far.
+  wal::Segment ReplaceLogs(ManifestEdit edit, std::span<const Stores> changed);
+
+  // Makes it certain that an edit in doubt has failed.
+  void SettleManifest();
 
   // Makes a change to a region's files durable, and then visible.
   void Install(Region& region, const std::function<void(Stores&)>& change);
+
+  [[nodiscard]] HighWater high_water() const;
 
   [[nodiscard]] bool IsOn(Switch which) const { return (switches_off & BitOf(which)) == 0; }
   static std::uint32_t BitOf(Switch which) { return 1U << static_cast<int>(which); }
@@ -63,12 +80,18 @@ struct Services {
   io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;
+  std::function<void()> resume;
+  std::mutex resume_mutex;  // While it is held, a stopped log stays so. Comes before flush locks.
   std::atomic<std::uint32_t> switches_off;
   std::atomic<std::size_t> memstore_bytes = 0;    // With the frozen ones.
   std::atomic<std::uint64_t> full_log_bytes = 0;  // Of all segments but the current one.
   io::TaskGroup tasks;
 
  private:
+  void Append(ManifestEdit edit);
+  void Disown(std::span<const Stores> changed);
+
+  std::vector<std::shared_ptr<storage::StoreFile>> in_doubt_;  // Guarded by `manifest_mutex`.
   std::atomic<std::uint64_t> last_number_;
   std::atomic<std::uint64_t> last_region_id_;
 };

@@ -10,7 +10,7 @@ LogReader::LogReader(std::string path, std::string_view file, Position start)
     : path_(std::move(path)), file_(file), position_(start) {}
 
 std::optional<Record> LogReader::Next() {
-  while (position_.offset < file_.size()) {
+  while ((record_offset_ = position_.offset) < file_.size()) {
     const std::optional<Record> record = DecodeRecordAt(file_.substr(position_.offset), position_);
     if (!record) {
       if (LaterRecordCallsThisSynced()) throw Corruption("a record that was synced is damaged");
@@ -34,7 +34,7 @@ bool LogReader::LaterRecordCallsThisSynced() const {
 
 Error LogReader::Corruption(std::string_view problem) const {
   return {ErrorCode::kCorruption,
-          fmt::format("{} at offset {}: {}", path_, position_.offset, problem)};
+          fmt::format("{} at offset {}: {}", path_, record_offset_, problem)};
 }
 
 }  // namespace hblite::wal

@@ -26,7 +26,7 @@ class LogReader {
   // Once Next is empty: whether the last record was a seal.
   [[nodiscard]] bool sealed() const { return sealed_; }
 
-  // An error that names the file and the offset reached.
+  // An error that names the file, and the offset of the last record given or of the end reached.
   [[nodiscard]] Error Corruption(std::string_view problem) const;
 
  private:
@@ -35,6 +35,7 @@ class LogReader {
   std::string path_;
   std::string_view file_;
   Position position_;
+  std::uint64_t record_offset_ = 0;
   bool sealed_ = false;
 };
 

@@ -36,14 +36,34 @@ class WriteAheadLog::SyncTurn {
   bool held_;
 };
 
-WriteAheadLog::WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
-                             std::uint64_t last_sequence, std::uint64_t padding_bytes)
+WriteAheadLog::WriteAheadLog(std::uint64_t last_sequence, std::uint64_t padding_bytes)
     : padding_bytes_(padding_bytes),
-      segment_(std::move(segment)),
-      end_{segment_number, 0},
       last_sequence_(last_sequence),
       written_sequence_(last_sequence),
       synced_sequence_(last_sequence) {}
+
+void WriteAheadLog::Start(Segment segment) {
+  const SyncTurn turn(*this, std::numeric_limits<std::uint64_t>::max());
+  const std::lock_guard write_lock(write_mutex_);
+  const std::lock_guard lock(mutex_);
+  if (failure_ && failure_->code() != ErrorCode::kNoSpace) return;
+  buffer_.Clear();
+  writing_.Clear();
+  SwitchTo(segment.number);
+  segment_ = std::move(segment.file);
+  written_sequence_ = synced_sequence_ = last_sequence_.load();
+  failure_.reset();
+  failed_ = false;
+}
+
+// Needs all three locks, and an empty buffer.
+void WriteAheadLog::SwitchTo(std::uint64_t segment_number) {
+  end_ = {segment_number, 0};
+  synced_offset_ = 0;
+  padded_end_ = 0;
+  buffered_bytes_ = 0;
+  segment_bytes_ = 0;
+}
 
 void WriteAheadLog::FailOnError(const auto& file_operation) {
   ThrowIfFailed();
@@ -135,8 +155,7 @@ void WriteAheadLog::Sync(std::uint64_t sequence) {
   synced_sequence_ = mark.sequence;
 }
 
-WriteAheadLog::Mark WriteAheadLog::Roll(std::uint64_t segment_number,
-                                        std::unique_ptr<WritableFile> segment) {
+WriteAheadLog::Mark WriteAheadLog::Roll(Segment segment) {
   Sync(last_sequence_);  // The bulk of the work, done without holding up writers.
   const SyncTurn turn(*this, std::numeric_limits<std::uint64_t>::max());
   // Nothing may reach the new segment before the old one is whole on disk, or a crash could leave
@@ -144,19 +163,16 @@ WriteAheadLog::Mark WriteAheadLog::Roll(std::uint64_t segment_number,
   const std::lock_guard write_lock(write_mutex_);
   std::unique_lock lock(mutex_);
   Encode(last_sequence_, {});
-  const Mark end{last_sequence_, std::max(end_.offset, padded_end_.exchange(0))};
+  const Mark end{last_sequence_, file_bytes()};
   std::swap(buffer_, writing_);
-  end_ = {segment_number, 0};
-  synced_offset_ = 0;
-  buffered_bytes_ = 0;
-  segment_bytes_ = 0;
+  SwitchTo(segment.number);
   lock.unlock();
   FailOnError([&] {
     segment_->Append(writing_.view());
     segment_->Sync();
   });
   writing_.Clear();
-  segment_ = std::move(segment);
+  segment_ = std::move(segment.file);
   lock.lock();
   ++counters_.syncs;
   ++counters_.rolls;
@@ -167,10 +183,12 @@ WriteAheadLog::Mark WriteAheadLog::Roll(std::uint64_t segment_number,
 
 void WriteAheadLog::Fail(const Error& cause) {
   const std::lock_guard lock(mutex_);
-  if (failure_) return;
-  failure_.emplace(cause.code(), fmt::format("The store is read-only until it is opened again, "
-                                             "because of an earlier failure: {}",
-                                             cause.what()));
+  if (failure_ && failure_->code() != ErrorCode::kNoSpace) return;
+  const char* until =
+      cause.code() == ErrorCode::kNoSpace ? "the disk has room" : "it is opened again";
+  failure_.emplace(cause.code(),
+                   fmt::format("The store is read-only until {}, because of an earlier failure: {}",
+                               until, cause.what()));
   failed_ = true;
 }
 
@@ -182,7 +200,14 @@ void WriteAheadLog::Close() {
 }
 
 void WriteAheadLog::ThrowIfFailed() const {
-  if (failed_) throw Error(*failure_);
+  if (!failed_) return;
+  const std::lock_guard lock(mutex_);
+  if (failure_) throw Error(*failure_);
+}
+
+bool WriteAheadLog::waits_for_room() const {
+  const std::lock_guard lock(mutex_);
+  return failure_ && failure_->code() == ErrorCode::kNoSpace;
 }
 
 WriteAheadLog::Counters WriteAheadLog::counters() const {

@@ -8,7 +8,8 @@
 // are small and many, the segment is filled with zeros ahead of them.
 //
 // A failed write or sync is never retried: the kernel may have dropped the pages and would report
-// success. From then on every change throws, until the store is opened again.
+// success. The log stops, and every change throws. If the cause was a full disk, it can start over
+// in a new segment, once its records are safe elsewhere (region/resumer.h).
 #pragma once
 
 #include <algorithm>
@@ -25,6 +26,12 @@
 
 namespace hblite::wal {
 
+// An empty file that the manifest lists.
+struct Segment {
+  std::uint64_t number;
+  std::unique_ptr<WritableFile> file;
+};
+
 // Thread-safe. Locks: the turn to sync, then `write_mutex_`, then `mutex_`.
 class WriteAheadLog {
  public:
@@ -39,9 +46,11 @@ class WriteAheadLog {
     std::uint64_t rolls = 0;
   };
 
-  // `padding_bytes` is how far ahead it may fill.
-  WriteAheadLog(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment,
-                std::uint64_t last_sequence, std::uint64_t padding_bytes);
+  // `padding_bytes` is how far ahead it may fill. Start or Fail must follow.
+  WriteAheadLog(std::uint64_t last_sequence, std::uint64_t padding_bytes);
+
+  // Takes every record so far as synced, and goes on in `segment`. Ends a wait for room.
+  void Start(Segment segment);
 
   // Gives the next sequence number, and buffers the payload under it unless that is null.
   std::uint64_t Append(const PayloadWriter& payload);
@@ -55,11 +64,13 @@ class WriteAheadLog {
 
   // Seals and syncs the segment, and goes on in an empty one. Returns the old one's last sequence
   // and its size.
-  Mark Roll(std::uint64_t segment_number, std::unique_ptr<WritableFile> segment);
+  Mark Roll(Segment segment);
 
-  // Stops all further changes, for a cause found elsewhere.
+  // Stops changes, for a cause found elsewhere: for good, unless that is kNoSpace.
   void Fail(const Error& cause);
   void ThrowIfFailed() const;
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] bool waits_for_room() const;
 
   // Lets go of the segment without a sync. Later changes throw.
   void Close();
@@ -76,6 +87,7 @@ class WriteAheadLog {
   class SyncTurn;
 
   void Encode(std::uint64_t sequence, const PayloadWriter& payload);
+  void SwitchTo(std::uint64_t segment_number);
   Mark WriteBuffer();
   std::uint64_t Pad(std::uint64_t end);
   void FailOnError(const auto& file_operation);

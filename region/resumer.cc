@@ -1,0 +1,74 @@
+#include "region/resumer.h"
+
+#include <deque>
+#include <utility>
+
+namespace hblite::region {
+
+Resumer::Resumer(Services& services, LogKeeper& log_keeper, Flusher& flusher, Compactor& compactor)
+    : services_(services), log_keeper_(log_keeper), flusher_(flusher), compactor_(compactor) {
+  services.resume = [this] { Try(/*urgent=*/false); };
+}
+
+void Resumer::Adopt(const std::vector<std::shared_ptr<Region>>& unflushed) {
+  const std::lock_guard no_try_yet(services_.resume_mutex);
+  for (const std::shared_ptr<Region>& region : unflushed) {
+    const std::lock_guard lock(region->write_mutex);
+    flusher_.BeforeWrite(region);
+    flusher_.AfterWrite(*region, region->active_bytes());
+  }
+}
+
+void Resumer::Try(bool urgent) {
+  constexpr std::chrono::milliseconds kCostlyTry(100);
+  Clock& clock = *services_.options.clock;
+  const std::lock_guard lock(services_.resume_mutex);
+  const std::chrono::nanoseconds start = clock.Monotonic();
+  if (!services_.log->waits_for_room() || (start < pause_ends_ && !urgent)) return;
+  try {
+    Run();
+  } catch (const Error& error) {
+    const std::chrono::nanoseconds took = clock.Monotonic() - start;
+    if (took >= kCostlyTry) pause_ends_ = start + 10 * took;
+    if (error.code() == ErrorCode::kNoSpace) return;
+    services_.options.warn(std::string("Resuming after a full disk failed: ") + error.what());
+  }
+}
+
+// While the log is stopped, no write joins a memstore and nobody else changes the manifest.
+void Resumer::Run() {
+  services_.SettleManifest();
+  std::deque<Flush> flushes;
+  for (const std::shared_ptr<Region>& region : flusher_.dirty_regions()) {
+    const std::lock_guard flush_lock(region->flush_mutex);
+    if (const std::lock_guard lock(region->write_mutex); !region->is_dirty) continue;
+    Flush& flush = flushes.emplace_back(services_, region, StoreSet());
+    flusher_.NoteFrozen(flush);
+    flush.WriteFiles();
+  }
+
+  std::unique_lock manifest_lock(services_.manifest_mutex);
+  if (!services_.log->waits_for_room()) return;  // Something worse has happened since.
+  ManifestEdit edit;
+  std::vector<Stores> flushed;
+  for (Flush& flush : flushes) {
+    flush.ApplyTo(flushed.emplace_back(*flush.region().stores()));
+    edit.regions.push_back(flush.region().ToRecord(flushed.back()));
+    flush.Keep();
+  }
+  wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
+  manifest_lock.unlock();
+
+  for (std::size_t i = 0; i < flushes.size(); ++i) {
+    Region& region = flushes[i].region();
+    const std::lock_guard flush_lock(region.flush_mutex);
+    services_.history.AddChange(region.info().table, *region.stores(), flushed[i]);
+    region.Publish(flushes[i].sequence());
+    region.ChangeStores([&](Stores& stores) { flushes[i].ApplyTo(stores); });
+    flusher_.NoteFlushed(flushes[i]);
+  }
+  log_keeper_.StartOver(std::move(segment));
+  compactor_.RequestAll();
+}
+
+}  // namespace hblite::region
