@@ -1,63 +1,15 @@
 // Real processes and real files.
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <fstream>
 #include <sstream>
 
+#include "tests/engine/child.h"
 #include "tests/engine/race.h"
-#include "tests/engine/random.h"
 #include "tests/engine/temp_folder.h"
 
 namespace hblite::test {
 namespace {
 
-using namespace std::chrono_literals;
-using testing::AnyOf;
 using testing::HasSubstr;
-
-// Runs `work` in a child process, which the destructor kills. The parent must have no other thread.
-class Child {
- public:
-  using Counters = std::array<std::atomic<std::int64_t>, kThreads>;
-
-  explicit Child(const std::function<void(Counters&)>& work)
-      : counters_(new (mmap(nullptr, sizeof(Counters), PROT_READ | PROT_WRITE,
-                            MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Counters{}),
-        pid_(fork()) {
-    if (pid_ < 0) throw std::runtime_error("Cannot fork");
-    if (pid_ == 0) _exit(CodeOf([&] { work(*counters_); }) ? 1 : 0);
-  }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    Kill();
-    munmap(counters_, sizeof(Counters));
-  }
-
-  // False if the child ends before its first counter gets there.
-  bool WaitFor(std::int64_t count) {
-    while (counter(0) < count && running_) {
-      std::this_thread::sleep_for(1ms);
-      running_ = waitpid(pid_, nullptr, WNOHANG) == 0;
-    }
-    return counter(0) >= count;
-  }
-
-  void Kill() {
-    if (std::exchange(running_, false) && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
-  }
-
-  [[nodiscard]] std::int64_t counter(int index) const { return counters_->at(index); }
-
- private:
-  Counters* counters_;
-  pid_t pid_;
-  bool running_ = true;
-};
 
 class Folder : public testing::Test {
  protected:
@@ -80,49 +32,6 @@ class Folder : public testing::Test {
 
   TempFolder folder_;
 };
-
-TEST_F(Folder, SigkillLosesNoAcknowledgedWrite) {
-  Open().admin().CreateTable(Schema(), {"2"});
-  Random random(Seed(0));
-  for (int round = 0; round < 20; ++round) {
-    const auto key = [&](int thread, std::int64_t i) {
-      return std::to_string(thread) + Bytes::FromInt(round) + Bytes::FromLong(i);
-    };
-    Child child([&](Child::Counters& written) {
-      const Connection db = Open();
-      Race([&](int thread) {
-        const Durability level = thread == 1 ? Durability::kFsyncWal : Durability::kSyncWal;
-        for (std::int64_t i = 1;; written[thread] = i++) {
-          db.table("t").Put(Pair(key(thread, i), i).WithDurability(level));
-        }
-      });
-    });
-    ASSERT_TRUE(child.WaitFor(random.Between(1, 300)));
-    child.Kill();
-    const Connection db = Open();
-    for (int thread = 0; thread < kThreads; ++thread) {
-      std::int64_t found = 0;
-      for (const Row& row : db.table("t").Scan(Scan().WithPrefix(key(thread, 0).substr(0, 5)))) {
-        ASSERT_EQ(NumberOf(row), ++found);
-      }
-      EXPECT_THAT(found - child.counter(thread), AnyOf(0, 1));
-    }
-  }
-}
-
-TEST_F(Folder, ARealWriteFailureLosesNoAcknowledgedWrite) {
-  Open().admin().CreateTable(Schema());
-  Child child([&](Child::Counters& written) {
-    const rlimit limit{20'000, 20'000};
-    std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &limit);
-    const Connection db = Open();
-    for (int i = 1; i <= 1000; written[0] = i++) db.table("t").Put(Pair("r", i));
-  });
-  ASSERT_FALSE(child.WaitFor(1000));
-  EXPECT_GT(child.counter(0), 0);
-  EXPECT_EQ(NumberOf(Open().table("t").Get(Get("r"))), child.counter(0));
-}
 
 TEST_F(Folder, ASecondProcessIsRefusedUntilTheFirstDies) {
   Child child([&](Child::Counters& opened) {

@@ -359,7 +359,9 @@ TEST_P(DiskBudget, PutsAreRefusedWhileReadsDeletesAndCompactionsGoOn) {
   const int rows = Fill(0);
   EXPECT_GT(rows * 1000U, kBudget * 75 / 100);
   EXPECT_EQ(CountRows(), rows);
-  EXPECT_ERROR(table().Increment(Increment("n").Add("f", "n", 1)), kSpaceLimiting);
+  // As large as the put that was refused, since a smaller write may just fit.
+  EXPECT_ERROR(table().Increment(Increment("n").Add("f", std::string(1000, 'n'), 1)),
+               kSpaceLimiting);
   admin().MajorCompact("t");
   for (int i = 0; i < rows / 2; ++i) table().Delete(Delete(fmt::format("{:06}", Scatter(i))));
   const int more = Fill(rows) - rows;

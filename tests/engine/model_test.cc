@@ -399,6 +399,7 @@ Coverage RunRounds(int rounds, const Plan& plan) {
   }
   EXPECT_GT(coverage.cells_read, static_cast<std::uint64_t>(rounds * plan.operations));
   EXPECT_GE(coverage.splits, static_cast<std::uint64_t>(rounds / 10));
+  fmt::print("model: {} operations\n", rounds * plan.operations);
   return coverage;
 }
 

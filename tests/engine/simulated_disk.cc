@@ -1,8 +1,7 @@
 #include "tests/engine/simulated_disk.h"
 
 #include <algorithm>
-
-#include "hblite/error.h"
+#include <utility>
 
 namespace hblite::test {
 namespace {
@@ -10,6 +9,8 @@ namespace {
 constexpr std::size_t kSectorBytes = 512;
 
 std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+bool TakeBit(std::uint64_t& bits) { return (std::exchange(bits, bits >> 1) & 1) != 0; }
 
 }  // namespace
 
@@ -21,6 +22,8 @@ class SimulatedDisk::Handle : public WritableFile, public ReadableFile {
   void Append(std::string_view bytes) override {
     try {
       disk_.Before(Call::kAppend, path_);
+    } catch (const NothingWritten&) {
+      throw;
     } catch (const Error&) {
       const std::lock_guard lock(disk_.mutex_);
       file_->bytes += bytes.substr(0, bytes.size() / 2);
@@ -70,26 +73,38 @@ class SimulatedDisk::Handle : public WritableFile, public ReadableFile {
   std::shared_ptr<File> file_;
 };
 
-void SimulatedDisk::File::CutPower(Crash crash, Random& random) {
+std::size_t SimulatedDisk::File::pending() const {
+  return synced == bytes.size() ? 0 : (bytes.size() - 1) / kSectorBytes - synced / kSectorBytes + 1;
+}
+
+void SimulatedDisk::File::CutPower(Crash crash, Random& random, std::uint64_t& subset) {
   for (const auto& [from, to] : lost) bytes.replace(from, to - from, to - from, '\0');
   lost.clear();
-  if (crash == Crash::kScramble) {
-    for (std::size_t at = synced; at < bytes.size();) {
-      const std::size_t size = std::min(kSectorBytes - at % kSectorBytes, bytes.size() - at);
-      if (random.OneIn(2)) {
-        bytes.replace(at, size, random.OneIn(2) ? random.Noise(size) : std::string(size, '\0'));
-      }
-      at += size;
+  std::size_t end = synced;
+  if (crash == Crash::kTear) end += random.Below(bytes.size() - synced + 1);
+  for (std::size_t at = synced; crash >= Crash::kScramble && at < bytes.size();) {
+    const std::size_t size = std::min(kSectorBytes - at % kSectorBytes, bytes.size() - at);
+    const bool scrambles = crash == Crash::kScramble;
+    const bool stays = scrambles ? random.OneIn(2) : TakeBit(subset);
+    if (!stays) {
+      const bool garbled = scrambles && random.OneIn(2);
+      bytes.replace(at, size, garbled ? random.Noise(size) : std::string(size, '\0'));
     }
-  } else {
-    bytes.resize(synced + (crash == Crash::kTear ? random.Below(bytes.size() - synced + 1) : 0));
+    at += size;
+    if (stays || scrambles) end = at;
   }
-  synced = bytes.size();
+  bytes.resize(synced = end);
 }
 
 void SimulatedDisk::NameChange::ApplyTo(Names& names) const {
   names.erase(from);
   if (!to.empty()) names[to] = file;
+}
+
+std::string_view SimulatedDisk::NameOf(Call call) {
+  constexpr std::string_view kNames[] = {"mkdir",  "fsync",  "create", "write", "fdatasync",
+                                         "rename", "unlink", "read",   "open"};
+  return kNames[static_cast<int>(call)];
 }
 
 void SimulatedDisk::SetHook(Hook hook) {
@@ -105,7 +120,7 @@ std::shared_ptr<SimulatedDisk> SimulatedDisk::After(Crash crash, std::uint64_t s
     std::shared_ptr<File>& copy = copies[file.get()];
     if (!copy) {
       copy = std::make_shared<File>(*file);
-      if (crash != Crash::kKill) copy->CutPower(crash, random);
+      if (crash != Crash::kKill) copy->CutPower(crash, random, seed);
       if (crash != Crash::kLoseAll) copy->bytes.resize(copy->size());
       copy->prepared = 0;
     }
@@ -116,14 +131,27 @@ std::shared_ptr<SimulatedDisk> SimulatedDisk::After(Crash crash, std::uint64_t s
   for (const auto& [path, file] : synced_names_) next->names_[path] = copy_of(file);
   next->synced_names_ = next->names_;
   for (const NameChange& change : unsynced_changes_) {
-    if (crash == Crash::kLoseAll || (crash >= Crash::kTear && random.OneIn(2))) continue;
-    next->Change({change.from, change.to, copy_of(change.file)});
+    const std::shared_ptr<File> file = copy_of(change.file);
+    const bool stays = crash == Crash::kSubset ? TakeBit(seed)
+                       : crash >= Crash::kTear ? random.OneIn(2)
+                                               : crash != Crash::kLoseAll;
+    if (stays) next->Change({change.from, change.to, file});
   }
   if (crash != Crash::kKill) {
     next->synced_names_ = next->names_;
     next->unsynced_changes_.clear();
   }
   return next;
+}
+
+std::size_t SimulatedDisk::pending() const {
+  const std::lock_guard lock(mutex_);
+  std::set<const File*> files;
+  for (const auto& [path, file] : synced_names_) files.insert(file.get());
+  for (const NameChange& change : unsynced_changes_) files.insert(change.file.get());
+  std::size_t count = unsynced_changes_.size();
+  for (const File* file : files) count += file->pending();
+  return count;
 }
 
 std::map<std::string, std::string> SimulatedDisk::Contents() const {
@@ -147,6 +175,7 @@ void SimulatedDisk::Overwrite(const std::string& path, std::string bytes) {
 }
 
 void SimulatedDisk::CreateFolder(const std::string& path) {
+  if (const std::lock_guard lock(mutex_); folders_.contains(path)) return;
   Before(Call::kCreateFolder, path);
   const std::lock_guard lock(mutex_);
   folders_.insert(path);
@@ -157,6 +186,7 @@ std::unique_ptr<FolderLock> SimulatedDisk::LockFolder(const std::string& /*path*
 }
 
 std::vector<std::string> SimulatedDisk::List(const std::string& path) {
+  Before(Call::kOpen, path);
   const std::lock_guard lock(mutex_);
   std::set<std::string> paths = folders_;
   for (const auto& [name, file] : names_) paths.insert(name);
@@ -193,6 +223,7 @@ std::unique_ptr<WritableFile> SimulatedDisk::Create(const std::string& path) {
 }
 
 std::unique_ptr<ReadableFile> SimulatedDisk::Open(const std::string& path) {
+  Before(Call::kOpen, path);
   const std::lock_guard lock(mutex_);
   return std::make_unique<Handle>(*this, path);
 }

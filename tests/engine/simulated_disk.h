@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "hblite/error.h"
 #include "hblite/file_system.h"
 #include "tests/engine/random.h"
 
@@ -20,7 +21,17 @@ namespace hblite::test {
 
 class SimulatedDisk : public FileSystem {
  public:
-  enum class Call { kCreateFolder, kSyncFolder, kCreate, kAppend, kSync, kRename, kRemove, kRead };
+  enum class Call {
+    kCreateFolder,
+    kSyncFolder,
+    kCreate,
+    kAppend,
+    kSync,
+    kRename,
+    kRemove,
+    kRead,
+    kOpen
+  };
 
   // What becomes of all that was not synced.
   enum class Crash {
@@ -29,15 +40,27 @@ class SimulatedDisk : public FileSystem {
     kLoseData,  // Names stay.
     kTear,      // Each file keeps a random prefix, and each change of name may stay.
     kScramble,  // Each sector stays, is zeroed or holds noise; names as with kTear.
+    kSubset,    // The bits of the seed say which of the `pending` sectors and names stay.
   };
 
-  // Runs before each call, with no lock held. If it throws, the call fails: an append having
-  // written half. If it returns false, a sync does nothing.
+  struct NothingWritten : Error {
+    using Error::Error;
+  };
+
+  // Runs before each call, with no lock held; a listing counts as kOpen. If it throws, the call
+  // fails: an append having written half, unless that is NothingWritten. If it returns false, a
+  // sync does nothing.
   using Hook = std::function<bool(Call call, const std::string& path)>;
   void SetHook(Hook hook);
 
+  static bool Mutates(Call call) { return call < Call::kRead; }
+  static std::string_view NameOf(Call call);
+
   // The disk as the next process would find it. This one is unchanged.
   [[nodiscard]] std::shared_ptr<SimulatedDisk> After(Crash crash, std::uint64_t seed = 0) const;
+
+  // How many sectors and changes of name are not yet synced.
+  [[nodiscard]] std::size_t pending() const;
 
   // The bytes of each file, by path.
   [[nodiscard]] std::map<std::string, std::string> Contents() const;
@@ -66,7 +89,8 @@ class SimulatedDisk : public FileSystem {
     std::vector<std::pair<std::size_t, std::size_t>> lost{};  // [from, to) of each failed sync.
 
     [[nodiscard]] std::size_t size() const { return std::max(bytes.size(), prepared); }
-    void CutPower(Crash crash, Random& random);
+    [[nodiscard]] std::size_t pending() const;
+    void CutPower(Crash crash, Random& random, std::uint64_t& subset);
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;
 

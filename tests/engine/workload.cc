@@ -42,8 +42,15 @@ TableDescriptor SideTable(bool with_g) {
 }  // namespace
 
 Workload::Workload(std::uint64_t seed, SimulatedDisk::Hook hook)
-    : random_(seed), hook_([this, hook = std::move(hook)](auto call, const auto& path) {
-        return checking_ || hook(call, path);
+    : theme_(static_cast<int>(seed % kThemes)),
+      random_(seed),
+      hook_([this, hook = std::move(hook)](auto call, const auto& path) {
+        try {
+          return checking_ || hook(call, path);
+        } catch (const Error&) {
+          ++refused_calls_;
+          throw;
+        }
       }) {}
 
 Workload::~Workload() { Abandon(); }
@@ -60,28 +67,31 @@ Options Workload::OptionsFor(std::shared_ptr<SimulatedDisk> disk) const {
           .scheduler = std::make_shared<FakeScheduler>()};
 }
 
-Workload::View Workload::Read(const Connection& db) {
+Workload::View Workload::Read(const Connection& db, bool uncommitted) {
   View view;
   const Admin admin = db.admin();
   const Attributes configuration = admin.DescribeNamespace("default").configuration;
   if (configuration.contains("version")) view.state[":"] = configuration.at("version");
   for (const SnapshotDescription& snapshot : admin.ListSnapshots()) view.state["#"] = snapshot.name;
+  Scan scan;
+  scan.read_uncommitted = uncommitted;
   for (const std::string& table : admin.ListTables()) {
+    const std::string label = table == "clone" ? "#s" : table;
     const bool enabled = admin.IsTableEnabled(table);
-    std::string& description = view.state[table] = enabled ? "enabled " : "disabled ";
+    std::string& description = view.state[label] = enabled ? "enabled " : "disabled ";
     for (const auto& family : admin.DescribeTable(table).families) description += family.name;
     for (const RegionInfo& region : admin.GetRegions(table)) {
       if (table == "t" && !region.start_key.empty()) view.state["@" + region.start_key] = table;
     }
     if (!enabled) continue;
-    for (const Row& row : db.table(table).Scan()) {
+    for (const Row& row : db.table(table).Scan(scan)) {
       if (row.key().ends_with(kUnlogged)) {
         if (row.Value("f", "q") != row.Value("g", "q")) throw std::logic_error("A row is torn");
         view.unlogged[std::string(row.key())] = Bytes::ToLong(*row.Value("f", "q"));
         continue;
       }
       for (const Cell& cell : row) {
-        view.state[fmt::format("{}/{}/{}:{}", table, cell.row, cell.family, cell.qualifier)] =
+        view.state[fmt::format("{}/{}/{}:{}", label, cell.row, cell.family, cell.qualifier)] =
             cell.value;
       }
     }
@@ -89,84 +99,159 @@ Workload::View Workload::Read(const Connection& db) {
   return view;
 }
 
+// Changes the store, to get at what is hidden.
+Workload::View Workload::ReadAll(const Connection& copy) {
+  const Admin admin = copy.admin();
+  const bool disabled = admin.TableExists("s") && !admin.IsTableEnabled("s");
+  if (disabled) admin.EnableTable("s");
+  if (!admin.ListSnapshots().empty()) admin.CloneSnapshot("saved", "clone");
+  View view = Read(copy);
+  if (disabled) view.state["s"].replace(0, 2, "dis");
+  view.has_all = true;
+  return view;
+}
+
+Workload::State Workload::Visible(State state) {
+  const bool disabled = ValueOr0(state, "s").starts_with("disabled");
+  std::erase_if(state, [&](const auto& entry) {
+    return entry.first.starts_with("#s") || (disabled && entry.first.starts_with("s/"));
+  });
+  return state;
+}
+
+void Workload::CheckUnlogged(const UnloggedRows& found, const UnloggedRows& least) {
+  for (const auto& [row, value] : least) {
+    if (ValueOr0(found, row) < value) throw std::logic_error(row + " is wrong, or lost a flush");
+  }
+}
+
 const Workload::State& Workload::Match(const View& view, std::size_t oldest) const {
-  for (const auto& [row, flushed] : unlogged_flushed_) {
-    if (ValueOr0(view.unlogged, row) < flushed) throw std::logic_error(row + " lost a flush");
-  }
-  for (const auto& [row, value] : view.unlogged) {
-    if (value > ValueOr0(unlogged_written_, row)) throw std::logic_error(row + " was made up");
-  }
-  State visible;
+  CheckUnlogged(view.unlogged, unlogged_flushed_);
+  CheckUnlogged(unlogged_written_, view.unlogged);
   for (std::size_t i = history_.size(); i-- > oldest;) {
-    visible = history_[i];
-    std::erase_if(visible, [](const auto& entry) { return entry.first.starts_with("#s"); });
-    if (ValueOr0(visible, "s").starts_with("disabled")) {
-      std::erase_if(visible, [](const auto& entry) { return entry.first.starts_with("s/"); });
+    if (view.has_all ? history_[i] == view.state : Visible(history_[i]) == view.state) {
+      return history_[i];
     }
-    if (visible == view.state) return history_[i];
   }
   throw std::logic_error(
       fmt::format("The store is in none of the states {} to {}. From the first:{}", oldest,
-                  history_.size() - 1, Difference(view.state, visible)));
+                  history_.size() - 1, Difference(view.state, history_[oldest])));
+}
+
+void Workload::CheckImage(const std::shared_ptr<SimulatedDisk>& image, bool power_was_cut) const {
+  const Connection db = Connection::Open("/store", OptionsFor(image));
+  image->SetHook(nullptr);
+  std::ignore = Match(ReadAll(db), power_was_cut ? survives_power_cut_ : survives_kill_);
 }
 
 void Workload::CheckImage(Crash crash, std::uint64_t seed) const {
-  const Connection db = Connection::Open("/store", OptionsFor(disk_->After(crash, seed)));
-  std::ignore = Match(Read(db), crash == Crash::kKill ? survives_kill_ : survives_power_cut_);
+  CheckImage(disk_->After(crash, seed), crash != Crash::kKill);
+}
+
+void Workload::CheckFullImage(Crash crash, std::uint64_t seed,
+                              const SimulatedDisk::Hook& refuse) const {
+  const std::shared_ptr<SimulatedDisk> image = disk_->After(crash, seed);
+  if (!image->Contents().contains("/store/MANIFEST")) return;  // There is no store yet.
+  image->SetHook(refuse);
+  const Connection db = Connection::Open("/store", OptionsFor(image));
+  const View view = Read(db);
+  std::ignore = Match(view, crash == Crash::kKill ? survives_kill_ : survives_power_cut_);
+  image->SetHook(nullptr);
+  db.admin().CreateNamespace({"resumed"});
+  const Connection again = Connection::Open("/store", OptionsFor(image->After(Crash::kLoseAll)));
+  if (Read(again).state != view.state) throw std::logic_error("Resuming changed the store");
 }
 
 void Workload::CheckRecovers() {
   Restart(Crash::kKill);
-  if (state_.contains("t")) {
-    const Put put = NewPut("t", "last", true);
-    Commit(kFsyncWal, [&] { db_->table("t").Put(put); });
-  }
+  if (!WriteDurably()) throw Error(errors_.back());
   Restart(Crash::kLoseAll);
 }
 
-void Workload::Run(int steps) {
-  Attempt([&] { Restart(Crash::kKill); });
-  for (int i = 0; i < steps && db_ && errors_.size() < 3; ++i) {
-    clock_->Advance(1ms);
-    if (Attempt([&] { Step(); }) || !db_) continue;
-    checking_ = true;
-    state_ = Match(Read(*db_), acknowledged_);
-    checking_ = false;
-  }
-  if (db_) Attempt([&] { Close(); });
+bool Workload::Step() {
+  clock_->Advance(1ms);
+  if (!db_) return Attempt([&] { Restart(Crash::kKill); });
+  if (!state_.contains("t")) return WriteDurably();
+  return Attempt([&] { random_.OneIn(3) ? ThemeStep() : AnyStep(); });
 }
 
-bool Workload::Attempt(const std::function<void()>& step) {
-  try {
-    step();
-    return true;
-  } catch (const Error& error) {
-    errors_.push_back(error);
-    return false;
-  }
-}
-
-void Workload::Step() {
-  if (!state_.contains("t")) {
+bool Workload::WriteDurably() {
+  return Attempt([&] {
+    if (state_.contains("t")) {
+      const Put put = NewPut("t", "last", true);
+      return Commit(kFsyncWal, [&] { db_->table("t").Put(put); });
+    }
     const TableDescriptor table{
         .name = "t",
         .families = {{.name = "f"}, {.name = "g", .compression = Compression::kSnappy}}};
     state_["t"] = "enabled fg";
     state_["@r3"] = "t";
-    return Commit(kFsyncWal, [&] { db_->admin().CreateTable(table, {"r3"}); });
+    Commit(kFsyncWal, [&] { db_->admin().CreateTable(table, {"r3"}); });
+  });
+}
+
+bool Workload::Close() {
+  return !db_ || Attempt([&] { CloseStore(); });
+}
+
+// A write that failed is not seen, but will be if the store resumes. Other steps have no effect.
+bool Workload::Attempt(const std::function<void()>& step) {
+  const State before = state_;
+  try {
+    step();
+    return true;
+  } catch (const Error& error) {
+    errors_.push_back(error);
   }
+  if (!db_) return false;
+  checking_ = true;
+  std::ignore = Match(Read(*db_), acknowledged_);
+  const View coming = Read(*db_, /*uncommitted=*/true);
+  state_ = Visible(before) == coming.state ? before : Match(coming, acknowledged_);
+  checking_ = false;
+  return false;
+}
+
+void Workload::ThemeStep() {
+  switch (theme_) {
+    case 0:
+      WriteBatch();
+      return scheduler_->RunFor();  // Rolls the log.
+    case 1:
+      return random_.OneIn(2) ? WriteUnlogged() : Flush();
+    case 2:
+      return random_.OneIn(2) ? Compact() : Flush();
+    case 3:
+      return SplitOrMerge(/*split=*/!random_.OneIn(4));
+    case 4:
+      return SplitOrMerge(/*split=*/random_.OneIn(4));
+    case 5:
+      return random_.OneIn(2) ? ChangeSnapshot() : ChangeSideTable();
+    case 6:
+      return ChangeSideTable();
+    case 7:
+      return random_.OneIn(2) ? CloseOrCrash() : Write();
+    case 8:
+      return random_.OneIn(4) ? CheckBackup() : random_.OneIn(4) ? ChangeNamespace() : Write();
+    default:
+      return AnyStep();
+  }
+}
+
+void Workload::AnyStep() {
   const int choice = random_.Between(0, 99);
-  if (choice < 44) return Write();
-  if (choice < 50) return WriteBatch();
-  if (choice < 56) return WriteUnlogged();
-  if (choice < 70) return ChangeSideTable();
-  if (choice < 75) return ChangeSnapshot();
-  if (choice < 76) return CheckBackup();
+  if (choice < 46) return Write();
+  if (choice < 52) return WriteBatch();
+  if (choice < 58) return WriteUnlogged();
+  if (choice < 72) return ChangeSideTable();
+  if (choice < 77) return ChangeSnapshot();
+  if (choice < 78) return CheckBackup();
   if (choice < 79) return ChangeNamespace();
-  if (choice < 81) return SplitOrMerge();
-  if (choice < 97) return Maintain();
-  if (choice < 98) Close();
-  Restart(random_.Pick({Crash::kKill, Crash::kKill, Crash::kTear, Crash::kScramble}));
+  if (choice < 81) return SplitOrMerge(random_.OneIn(2));
+  if (choice < 91) return scheduler_->RunFor(choice == 90 ? 1s : 0s);
+  if (choice < 95) return Flush();
+  if (choice < 97) return Compact();
+  CloseOrCrash();
 }
 
 Put Workload::NewPut(const std::string& table, const std::string& row, bool with_g) {
@@ -250,6 +335,7 @@ void Workload::ChangeSideTable() {
     call = [&] { admin.DeleteTable("s"); };
   }
   Commit(kFsyncWal, call);
+  ++totals_["schema changes"];
 }
 
 void Workload::ChangeSnapshot() {
@@ -265,12 +351,15 @@ void Workload::ChangeSnapshot() {
     if (description.empty()) return;
     state_["#"] = "saved";
     copy("s", "#s");
+    state_["#s"].replace(0, description.find(' '), "enabled");
     Commit(kFsyncWal, [&] { admin.Snapshot({"saved", "s"}); });
+    ++totals_["snapshots"];
   } else if (!description.starts_with("enabled")) {
     Erase("s");
     copy("#s", "s");
     state_["s"].replace(0, state_["s"].find(' '), description.empty() ? "enabled" : "disabled");
     Commit(kFsyncWal, [&] { admin.RestoreSnapshot("saved"); });
+    ++totals_["restores"];
   } else if (random_.OneIn(3)) {
     Erase("#");
     Commit(kFsyncWal, [&] { admin.DeleteSnapshot("saved"); });
@@ -279,10 +368,25 @@ void Workload::ChangeSnapshot() {
 
 void Workload::CheckBackup() {
   const auto copy = std::make_shared<SimulatedDisk>();
+  const auto check = [&](const std::shared_ptr<SimulatedDisk>& image) {
+    try {
+      const View view = ReadAll(Connection::Open("/store", OptionsFor(image)));
+      CheckUnlogged(view.unlogged, unlogged_written_);
+      std::ignore = Match(view, acknowledged_);
+    } catch (const Error& error) {
+      throw std::logic_error(std::string("A backup is damaged: ") + error.what());
+    }
+  };
+  copy->SetHook([&](SimulatedDisk::Call call, const std::string& /*path*/) {
+    for (int i = 0; i < 4 && call == SimulatedDisk::Call::kSyncFolder; ++i) {
+      const std::shared_ptr<SimulatedDisk> image = copy->After(Crash::kTear, random_.Below(1000));
+      if (image->Contents().contains("/store/MANIFEST")) check(image);
+    }
+    return true;
+  });
   db_->admin().Backup("/store", copy);
-  unlogged_flushed_ = unlogged_written_;
-  const Connection db = Connection::Open("/store", OptionsFor(copy->After(Crash::kLoseAll)));
-  std::ignore = Match(Read(db), acknowledged_);
+  check(copy->After(Crash::kLoseAll));
+  ++totals_["backups"];
 }
 
 // The padding makes the manifest outgrow its checkpoint. It is taken out to keep checks quick.
@@ -294,31 +398,33 @@ void Workload::ChangeNamespace() {
   }
 }
 
-void Workload::SplitOrMerge() {
+void Workload::SplitOrMerge(bool split) {
   const Admin admin = db_->admin();
-  const std::string key = random_.Pick({"r2", "r3", "r5"});
-  if (state_.emplace("@" + key, "t").second) {
+  const std::vector<RegionInfo> regions = admin.GetRegions("t");
+  const std::string key = fmt::format("r{}", random_.Between(1, 5));
+  if ((split || regions.size() == 1) && state_.emplace("@" + key, "t").second) {
     return Commit(kFsyncWal, [&] { admin.Split("t", key); });
   }
-  state_.erase("@" + key);
-  const std::vector<RegionInfo> regions = admin.GetRegions("t");
-  const auto upper = std::ranges::find(regions, key, &RegionInfo::start_key);
-  Commit(kFsyncWal, [&] { admin.MergeRegions("t", {std::prev(upper)->id, upper->id}); });
+  const std::size_t upper = 1 + random_.Below(regions.size() - 1);
+  state_.erase("@" + regions[upper].start_key);
+  Commit(kFsyncWal, [&] { admin.MergeRegions("t", {regions[upper - 1].id, regions[upper].id}); });
 }
 
-void Workload::Maintain() {
-  const Admin admin = db_->admin();
-  const int choice = random_.Between(0, 9);
-  if (choice < 6) {
-    scheduler_->RunFor(choice == 0 ? 1s : 0s);
-  } else if (choice < 7) {
-    admin.Flush("t");
-    unlogged_flushed_ = unlogged_written_;
-  } else if (choice < 9) {
-    admin.Flush("t", {.families = {random_.Pick({"f", "g"})}});
-  } else {
-    admin.MajorCompact("t");
-  }
+void Workload::Flush() {
+  if (random_.OneIn(2)) return db_->admin().Flush("t", {.families = {random_.Pick({"f", "g"})}});
+  db_->admin().Flush("t");
+  unlogged_flushed_ = unlogged_written_;
+}
+
+void Workload::Compact() {
+  if (random_.OneIn(2)) return db_->admin().MajorCompact("t");
+  scheduler_->RunFor(10s);  // As long as a compaction waits after a flush that was asked for.
+}
+
+void Workload::CloseOrCrash() {
+  if (random_.OneIn(3)) CloseStore();
+  Restart(random_.Pick({Crash::kKill, Crash::kKill, Crash::kTear, Crash::kScramble}));
+  ++totals_["recoveries"];
 }
 
 void Workload::Erase(const std::string& prefix) {
@@ -335,13 +441,14 @@ void Workload::Commit(Durability level, const std::function<void()>& call) {
 
 void Workload::AddToTotals() {
   const Metrics metrics = db_->admin().GetMetrics();
-  totals_.log_rolls += metrics.log_rolls;
-  totals_.splits += metrics.splits;
-  totals_.flushes += metrics.flushes;
-  totals_.compactions += metrics.compactions;
+  totals_["log rolls"] += metrics.log_rolls;
+  totals_["flushes"] += metrics.flushes;
+  totals_["compactions"] += metrics.compactions;
+  totals_["splits"] += metrics.splits;
+  totals_["merges"] += metrics.merges;
 }
 
-void Workload::Close() {
+void Workload::CloseStore() {
   AddToTotals();
   std::exchange(db_, std::nullopt)->Close();
   survives_kill_ = survives_power_cut_ = acknowledged_;
@@ -362,16 +469,27 @@ void Workload::Restart(Crash crash) {
   if (crash != Crash::kKill) survives_kill_ = survives_power_cut_;
   const Options options = OptionsFor(disk_);
   scheduler_ = std::static_pointer_cast<FakeScheduler>(options.scheduler);
+  const std::uint64_t refused_before = refused_calls_;
   db_ = Connection::Open("/store", options);
 
-  // What a recovered store has shown, it may never take back.
   checking_ = true;
   const View view = Read(*db_);
   checking_ = false;
   state_ = Match(view, survives_kill_);
-  history_ = {state_};
-  acknowledged_ = survives_kill_ = survives_power_cut_ = 0;
-  unlogged_written_ = unlogged_flushed_ = view.unlogged;
+  if (!errors_.empty()) {  // A step that failed may have changed only what is hidden.
+    const Connection copy = Connection::Open("/store", OptionsFor(disk_->After(Crash::kKill)));
+    state_ = Match(ReadAll(copy), survives_kill_);
+    if (Visible(state_) != view.state) throw std::logic_error("A second restart differs");
+  }
+  unlogged_written_ = view.unlogged;
+  // What a recovered store has shown, it may never take back, unless it had no room to save it.
+  if (refused_calls_ == refused_before) {
+    history_.clear();
+    survives_kill_ = survives_power_cut_ = 0;
+    unlogged_flushed_ = view.unlogged;
+  }
+  acknowledged_ = history_.size();
+  history_.push_back(state_);
 }
 
 }  // namespace hblite::test

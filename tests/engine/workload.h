@@ -22,22 +22,37 @@ class Workload {
  public:
   using Crash = SimulatedDisk::Crash;
 
+  // Each seed favours one kind of step: the one of its last digit.
+  static constexpr int kThemes = 10;
+
   // `hook` sees the calls of the run, also those of its restarts, but none that a check makes.
   Workload(std::uint64_t seed, SimulatedDisk::Hook hook);
   ~Workload();
 
-  // Creates the store, takes the steps and closes it. If calls fail, it checks what can then be
-  // read and carries on, up to the third failure.
-  void Run(int steps);
+  // Each returns whether it succeeded. If it did not, it has checked what can then be read.
+  bool Step();  // Opens the store first, if need be.
+  bool WriteDurably();
+  bool Close();
 
-  // Crashes a copy of the disk as it is now, and checks what that opens to.
+  // Checks what a crashed copy of the disk opens to. A hook on it sees the calls of that open.
+  void CheckImage(const std::shared_ptr<SimulatedDisk>& image, bool power_was_cut) const;
   void CheckImage(Crash crash, std::uint64_t seed) const;
+
+  // The same for a copy with no room, which `refuse` makes.
+  void CheckFullImage(Crash crash, std::uint64_t seed, const SimulatedDisk::Hook& refuse) const;
+
+  // Also cuts the power under the copy, which must then be right or have no manifest.
+  void CheckBackup();
 
   // Restarts after the process is killed, writes, and restarts after a power cut.
   void CheckRecovers();
 
-  [[nodiscard]] const Metrics& totals() const { return totals_; }
+  [[nodiscard]] bool is_open() const { return db_.has_value(); }
+  [[nodiscard]] const SimulatedDisk& disk() const { return *disk_; }
   [[nodiscard]] const std::vector<Error>& errors() const { return errors_; }
+
+  // How often each kind of work was done, up to the last close or restart.
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& totals() const { return totals_; }
 
  private:
   // "table" maps to its state and families, and "table/row/family:qualifier" to the value.
@@ -48,24 +63,30 @@ class Workload {
   struct View {
     State state;
     UnloggedRows unlogged;
+    bool has_all = false;  // Also the rows of a disabled table, and of the snapshot.
   };
 
   [[nodiscard]] Options OptionsFor(std::shared_ptr<SimulatedDisk> disk) const;
-  static View Read(const Connection& db);
+  static View Read(const Connection& db, bool uncommitted = false);
+  static View ReadAll(const Connection& copy);
+  static State Visible(State state);
   [[nodiscard]] const State& Match(const View& view, std::size_t oldest) const;
+  static void CheckUnlogged(const UnloggedRows& found, const UnloggedRows& least);
 
-  void Step();
+  void ThemeStep();
+  void AnyStep();
   void Write();
   void WriteBatch();
   void WriteUnlogged();
   void ChangeSideTable();
   void ChangeSnapshot();
-  void CheckBackup();
   void ChangeNamespace();
-  void SplitOrMerge();
-  void Maintain();
+  void SplitOrMerge(bool split);
+  void Flush();
+  void Compact();
+  void CloseOrCrash();
   void AddToTotals();
-  void Close();
+  void CloseStore();
   void Restart(Crash crash);
   void Abandon();
   bool Attempt(const std::function<void()>& step);
@@ -74,10 +95,12 @@ class Workload {
   void Erase(const std::string& prefix);
   void Commit(Durability level, const std::function<void()>& call);
 
+  const int theme_;
   Random random_;
   SimulatedDisk::Hook hook_;
   bool checking_ = false;
-  Metrics totals_;
+  std::uint64_t refused_calls_ = 0;
+  std::map<std::string, std::uint64_t> totals_;
   std::vector<Error> errors_;
 
   State state_;
