@@ -187,12 +187,18 @@ void RestoreCheckpoint(Database& database, const Checkpoint& checkpoint) {
   database.schema_editor.SetNamespaces(checkpoint.namespaces);
   database.snapshots.Set(checkpoint.snapshots);
 
-  for (std::size_t i = 0; i < next.size(); ++i) {
-    for (std::size_t j = 0; j < next[i]->regions.size(); ++j) {
-      Refill(database, next[i]->regions[j], checkpoint.tables[i].regions[j].unflushed.cells());
+  try {
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      for (std::size_t j = 0; j < next[i]->regions.size(); ++j) {
+        Refill(database, next[i]->regions[j], checkpoint.tables[i].regions[j].unflushed.cells());
+      }
     }
+    services.log->Sync(services.log->last_sequence());
+  } catch (const Error& error) {
+    // The catalog now differs from the manifest, which no amount of room would mend.
+    services.log->Fail(Error(ErrorCode::kIo, error.what()));
+    throw;
   }
-  services.log->Sync(services.log->last_sequence());
   database.schema_editor.OutwaitTies();
 
   // A table that is in both never goes missing.

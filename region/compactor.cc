@@ -154,6 +154,7 @@ bool Compactor::RunLong(Region& region, const std::function<CompactionPlan()>& c
 bool Compactor::Run(Region& region, const CompactionPlan& plan,
                     std::unique_lock<std::mutex>* short_lock) {
   if (region.retired) return false;
+  services_.Resume();
   services_.log->ThrowIfFailed();
   const auto first = static_cast<std::ptrdiff_t>(plan.files.first);
   const auto end = first + static_cast<std::ptrdiff_t>(plan.files.count);

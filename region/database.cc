@@ -13,10 +13,12 @@ Database::Database(const std::string& folder, Options options)
       compactor(services, catalog,
                 [this](const auto& region) { return schema_editor.SplitInTheMiddle(region); }),
       flusher(services, log_keeper, compactor),
+      resumer(services, log_keeper, flusher, compactor),
       schema_editor(services, catalog, flusher, compactor),
       snapshots(services, catalog, flusher, compactor, schema_editor,
                 std::exchange(recovered_.snapshots, {})),
       disk_budget(services, catalog, flusher, compactor, schema_editor, snapshots) {
+  resumer.Adopt(std::exchange(recovered_.unflushed, {}));
   // The last close may have cut compactions short, and recovery may have added files.
   compactor.RequestAll();
 }
@@ -25,6 +27,7 @@ void Database::Close() {
   const std::lock_guard lock(close_mutex_);
   if (!services.folder_lock) return;
   const OnExit release([&] { services.Release(); });
+  resumer.Try(/*urgent=*/true);
   CompactOverfullStores();
   const std::vector<std::shared_ptr<OpenTable>> tables = schema_editor.Close();
   services.tasks.Stop();

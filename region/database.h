@@ -12,6 +12,7 @@
 #include "region/flusher.h"
 #include "region/log_keeper.h"
 #include "region/recovery.h"
+#include "region/resumer.h"
 #include "region/schema_editor.h"
 #include "region/services.h"
 #include "region/snapshots.h"
@@ -40,6 +41,7 @@ class Database {
   LogKeeper log_keeper;
   Compactor compactor;
   Flusher flusher;
+  Resumer resumer;
   SchemaEditor schema_editor;
   Snapshots snapshots;
   DiskBudget disk_budget;

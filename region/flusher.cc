@@ -31,7 +31,10 @@ void Flusher::MakeRoom(std::size_t bytes) {
   constexpr std::uint64_t kMaxBufferedLogBytes = 256 << 10;
   const Settings& settings = services_.settings;
   wal::WriteAheadLog& log = *services_.log;
-  log.ThrowIfFailed();
+  if (log.failed()) {
+    services_.Resume();
+    log.ThrowIfFailed();
+  }
   if (log.buffered_bytes() > kMaxBufferedLogBytes) log.Write(log.last_sequence());
   log_keeper_.RollIfOver(2 * settings.segment_bytes);
 
@@ -97,15 +100,21 @@ void Flusher::FlushOnRequest(const std::shared_ptr<Region>& region, const StoreS
 }
 
 void Flusher::FlushAll() {
+  services_.Resume();
   log_keeper_.RollIfOver(1);
-  std::unique_lock lock(mutex_);
-  const std::map<std::uint64_t, Dirty> all = dirty_;
-  lock.unlock();
-  for (const auto& [id, dirty] : all) {
-    FlushRegion(dirty.region);
-    compactor_.Request(dirty.region);
+  for (const std::shared_ptr<Region>& region : dirty_regions()) {
+    FlushRegion(region);
+    compactor_.Request(region);
   }
   DropFlushedLogs();
+}
+
+std::vector<std::shared_ptr<Region>> Flusher::dirty_regions() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Region>> regions;
+  regions.reserve(dirty_.size());
+  for (const auto& [id, dirty] : dirty_) regions.push_back(dirty.region);
+  return regions;
 }
 
 void Flusher::AfterWrite(const Region& region, std::size_t added_bytes) {
@@ -208,28 +217,37 @@ void Flusher::FlushVictim(std::unique_lock<std::mutex>& lock, const Victim& vict
 }
 
 std::size_t Flusher::FlushRegion(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
+  services_.Resume();
   std::unique_lock flush_lock(region->flush_mutex);
   if (const std::lock_guard lock(region->write_mutex); !region->is_dirty) return 0;
-  Flush flush(services_, *region, chosen);
+  Flush flush(services_, region, chosen);
   if (!flush.empty()) {
-    active_bytes_ -= flush.frozen_bytes();
-    NoteMemstores(*region);
+    NoteFrozen(flush);
     services_.log->ThrowIfFailed();
-    const std::uint64_t file_bytes = flush.WriteFiles();
+    flush.WriteFiles();
     // A file must hold nothing that the log could lose, or a crash would keep a write to this store
     // and lose an earlier one to another.
     services_.log->Sync(flush.sequence());
     region->Publish(flush.sequence());
     flush.Keep();
     services_.Install(*region, [&](Stores& stores) { flush.ApplyTo(stores); });
-    services_.memstore_bytes -= flush.memstore_bytes();
-    flush_bytes_ += file_bytes;
-    ++flushes_;
   }
-  NoteMemstores(*region);
+  NoteFlushed(flush);
   flush_lock.unlock();
   DropFlushedLogs();
   return flush.memstore_bytes();
+}
+
+void Flusher::NoteFrozen(const Flush& flush) {
+  active_bytes_ -= flush.frozen_bytes();
+  NoteMemstores(flush.region());
+}
+
+void Flusher::NoteFlushed(const Flush& flush) {
+  services_.memstore_bytes -= flush.memstore_bytes();
+  flush_bytes_ += flush.file_bytes();
+  flushes_ += flush.empty() ? 0 : 1;
+  NoteMemstores(flush.region());
 }
 
 void Flusher::Abandon(Region& region) {

@@ -13,6 +13,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "hblite/metrics.h"
 #include "region/compactor.h"
@@ -45,6 +46,11 @@ class Flusher {
 
   // Forgets the memstores of a region that is dropped unflushed. Needs its flush lock.
   void Abandon(Region& region);
+
+  // For one who runs flushes itself, under the region's flush lock.
+  [[nodiscard]] std::vector<std::shared_ptr<Region>> dirty_regions() const;
+  void NoteFrozen(const Flush& flush);
+  void NoteFlushed(const Flush& flush);
 
   void AddTo(Metrics& metrics) const;
 

@@ -50,7 +50,7 @@ void Check(const rocksdb::Status& status, const std::string& path) {
 // Each adapter shows RocksDB one SST of a file as if that were all of it.
 class WritableAdapter final : public rocksdb::FSWritableFile {
  public:
-  explicit WritableAdapter(WritableFile& file) : file_(file) {}
+  WritableAdapter(const io::Folder& folder, WritableFile& file) : folder_(folder), file_(file) {}
 
   using FSWritableFile::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
@@ -58,13 +58,14 @@ class WritableAdapter final : public rocksdb::FSWritableFile {
     return Guarded([&] { file_.Append(data.ToStringView()); });
   }
   IOStatus Sync(const IOOptions&, IODebugContext*) override {
-    return Guarded([&] { file_.Sync(); });
+    return Guarded([&] { folder_.Sync(file_); });
   }
   IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
   IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
   std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return size_; }
 
  private:
+  const io::Folder& folder_;
   WritableFile& file_;
   std::uint64_t size_ = 0;
 };
@@ -92,8 +93,10 @@ class ReadableAdapter final : public rocksdb::FSRandomAccessFile {
 // SstFileWriter and SstFileReader make only these calls.
 class OneFile final : public rocksdb::FileSystemWrapper {
  public:
-  explicit OneFile(std::unique_ptr<WritableFile> file)
-      : FileSystemWrapper(Default()), writable_(std::move(file)) {}
+  OneFile(const io::Folder& folder, const std::string& path)
+      : FileSystemWrapper(Default()),
+        folder_(&folder),
+        writable_(folder.file_system().Create(path)) {}
   OneFile(std::unique_ptr<ReadableFile> file, std::uint64_t start, std::uint64_t end)
       : FileSystemWrapper(Default()), readable_(std::move(file)), start_(start), end_(end) {}
 
@@ -102,7 +105,7 @@ class OneFile final : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string&, const rocksdb::FileOptions&,
                            std::unique_ptr<rocksdb::FSWritableFile>* file,
                            IODebugContext*) override {
-    return Guarded([&] { *file = std::make_unique<WritableAdapter>(*writable_); });
+    return Guarded([&] { *file = std::make_unique<WritableAdapter>(*folder_, *writable_); });
   }
   IOStatus NewRandomAccessFile(const std::string&, const rocksdb::FileOptions&,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
@@ -121,6 +124,7 @@ class OneFile final : public rocksdb::FileSystemWrapper {
   }
 
  private:
+  const io::Folder* folder_ = nullptr;
   std::unique_ptr<WritableFile> writable_;
   std::unique_ptr<ReadableFile> readable_;
   std::uint64_t start_ = 0;
@@ -181,11 +185,11 @@ SstOptions::SstOptions() : state_(new State) {
 SstOptions::~SstOptions() = default;
 
 struct SstWriter::State {
-  FileSystem& files;
+  const io::Folder folder;
   FileInfo& info;
   std::string path;
   std::unique_ptr<rocksdb::Env> env =
-      rocksdb::NewCompositeEnv(std::make_shared<OneFile>(files.Create(path)));
+      rocksdb::NewCompositeEnv(std::make_shared<OneFile>(folder, path));
   std::optional<rocksdb::SstFileWriter> writer{};
   std::uint32_t entries = 0;  // In this SST.
   std::uint32_t last_entry = 0;
@@ -193,7 +197,7 @@ struct SstWriter::State {
 
 SstWriter::SstWriter(const SstOptions& options, const io::Folder& folder, FileInfo& info,
                      Compression compression)
-    : state_(new State{folder.file_system(), info, folder.PathOf(io::StoreFileName(info.number))}) {
+    : state_(new State{folder, info, folder.PathOf(io::StoreFileName(info.number))}) {
   rocksdb::Options own = options.state_->On(*state_->env);
   own.compression = CodecFor(compression);
   rocksdb::EnvOptions file_options;
@@ -221,7 +225,7 @@ std::uint64_t SstWriter::bytes() const {
 
 void SstWriter::Finish() {
   Check(state_->writer->Finish(), state_->path);
-  const std::unique_ptr<ReadableFile> file = state_->files.Open(state_->path);
+  const std::unique_ptr<ReadableFile> file = state_->folder.file_system().Open(state_->path);
   const std::uint64_t size = file->Size();
   state_->info.identity = {size, HashOfFooter(*file, size)};
 }
