@@ -10,5 +10,18 @@ endforeach()
 hblite_library(server control http net rpc zookeeper)
 target_include_directories(hblite_server SYSTEM PRIVATE ${ASIO_INCLUDE_DIR} ${EVENT_INCLUDE_DIR})
 target_link_libraries(hblite_server PUBLIC hblite_api
-  PRIVATE hblite_sasl hblite_wire fmt::fmt nlohmann_json::nlohmann_json ${event_libraries} Threads::Threads)
+  PRIVATE hblite_inspect hblite_sasl hblite_wire
+    fmt::fmt nlohmann_json::nlohmann_json ${event_libraries} Threads::Threads)
+
+# The inspector's page goes into the command, as string literals.
+file(GLOB page CONFIGURE_DEPENDS http/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+foreach(path IN LISTS page)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} text)
+  string(APPEND page_files "{\"${name}\", R\"page(${text})page\"},\n")
+endforeach()
+configure_file(http/page_files.cc.in page_files.cc @ONLY)
+target_sources(hblite_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc)
+
 add_subdirectory(thrift)

@@ -1,27 +1,23 @@
-// This is the only file that includes the JSON library, which is slow to compile.
 #include "server/http/api.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <limits>
-#include <nlohmann/json.hpp>
-#include <span>
 
 #include "hblite/bytes.h"
+#include "server/http/inspector.h"
 #include "server/http/origin.h"
+#include "server/http/prometheus.h"
+#include "server/http/route.h"
 
 namespace hblite::server::http {
 namespace {
 
 using control::FaultKind;
 using control::Method;
-using Json = nlohmann::json;
-using Names = std::span<const std::string_view>;
 
-constexpr int kMaxDepth = 4;
 constexpr std::int64_t kMaxDelayMs = 600'000;
 constexpr std::int64_t kMaxLong = std::numeric_limits<std::int64_t>::max();
 
@@ -36,104 +32,6 @@ constexpr auto kFaultKinds =
 constexpr auto kMethods = std::to_array<std::string_view>({"get", "put", "delete", "increment",
                                                            "append", "check_and_mutate", "multi",
                                                            "scan", "next", "endpoint", "admin"});
-
-std::string_view NameIn(Names names, auto value) { return names[static_cast<std::size_t>(value)]; }
-
-[[noreturn]] void Refuse(const std::string& why) { throw Error(ErrorCode::kIllegalArgument, why); }
-
-std::string Quoted(std::string_view text) {
-  constexpr std::size_t kMaxQuotedBytes = 100;
-  return fmt::format("'{}'", Bytes::ToStringBinary(text.substr(0, kMaxQuotedBytes)));
-}
-
-// A request's keys: those of its body, or for a GET those of its query.
-class Arguments {
- public:
-  Arguments(const Request& request, Names known) {
-    if (!request.query) Refuse("The query is not of the form key=value&key=value");
-    if (request.method == "GET") {
-      for (const auto& [key, value] : *request.query) object_[std::string(key)] = value;
-    } else if (!request.query->empty()) {
-      Refuse("Only a GET takes a query. Send the keys as a JSON object in the body");
-    } else if (!request.body.empty()) {
-      object_ = Parse(request.body);
-    }
-    for (const auto& entry : object_.items()) {
-      if (std::ranges::find(known, entry.key()) != known.end()) continue;
-      Refuse(fmt::format("Unknown key {}. This call takes {}", Quoted(entry.key()),
-                         known.empty() ? "none" : fmt::format("{}", fmt::join(known, ", "))));
-    }
-  }
-
-  [[nodiscard]] bool Has(const char* key) const { return object_.contains(key); }
-
-  [[nodiscard]] std::string Text(const char* key) const {
-    return At(key, &Json::is_string, "a string").get<std::string>();
-  }
-
-  [[nodiscard]] bool Boolean(const char* key) const {
-    return At(key, &Json::is_boolean, "true or false").get<bool>();
-  }
-
-  [[nodiscard]] std::int64_t Integer(const char* key, std::int64_t min, std::int64_t max) const {
-    const std::string expected = fmt::format("a whole number from {} to {}", min, max);
-    const Json& value = At(key, &Json::is_number_integer, expected);
-    const auto number = value.get<std::int64_t>();
-    if (number < min || number > max || (number < 0 && value.is_number_unsigned())) {
-      Refuse(fmt::format("'{}' must be {}", key, expected));
-    }
-    return number;
-  }
-
-  template <typename Enum>
-  [[nodiscard]] Enum Choice(const char* key, Names names) const {
-    const std::string name = Text(key);
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) {
-      Refuse(
-          fmt::format("Unknown {} {}. There are: {}", key, Quoted(name), fmt::join(names, ", ")));
-    }
-    return static_cast<Enum>(found - names.begin());
-  }
-
-  [[nodiscard]] std::set<std::string, std::less<>> Rows(const char* key) const {
-    constexpr std::string_view kExpected = "a list of one or more strings";
-    const Json& list = At(key, &Json::is_array, kExpected);
-    if (list.empty() || !std::ranges::all_of(list, &Json::is_string)) {
-      Refuse(fmt::format("'{}' must be {}", key, kExpected));
-    }
-    std::set<std::string, std::less<>> rows;
-    for (const Json& row : list) rows.insert(Bytes::ToBytesBinary(row.get<std::string>()));
-    return rows;
-  }
-
- private:
-  static Json Parse(std::string_view body) {
-    const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-      if (depth > kMaxDepth) Refuse(fmt::format("The JSON is nested over {} deep", kMaxDepth));
-      return true;
-    };
-    try {
-      Json object = Json::parse(body, limit_depth);
-      if (!object.is_object()) Refuse("The body must be a JSON object");
-      return object;
-    } catch (const Json::exception& error) {
-      constexpr std::size_t kMaxCauseBytes = 300;  // It quotes the input.
-      Refuse(fmt::format("The body is not JSON: {}",
-                         std::string_view(error.what()).substr(0, kMaxCauseBytes)));
-    }
-  }
-
-  [[nodiscard]] const Json& At(const char* key, bool (Json::*has_type)() const,
-                               std::string_view expected) const {
-    const auto value = object_.find(key);
-    if (value == object_.end()) Refuse(fmt::format("'{}' is missing; it is {}", key, expected));
-    if (!((*value).*has_type)()) Refuse(fmt::format("'{}' must be {}", key, expected));
-    return *value;
-  }
-
-  Json object_ = Json::object();
-};
 
 control::Selector SelectorOf(const Arguments& given) {
   control::Selector selector;
@@ -213,27 +111,43 @@ Json ListOf(const char* name, const std::vector<Item>& items) {
   return object;
 }
 
-Response Answer(int status, const Json& object) {
-  return {status, object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
-}
-
 Response Failure(int status, const std::string& why) { return Answer(status, {{"error", why}}); }
+
+int StatusOf(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kIllegalArgument:
+      return 400;
+    case ErrorCode::kTableNotFound:
+      return 404;
+    case ErrorCode::kDoNotRetry:
+    case ErrorCode::kNotServingRegion:
+    case ErrorCode::kRegionTooBusy:
+    case ErrorCode::kTableNotEnabled:
+      return 409;
+    default:
+      return 500;
+  }
+}
 
 class Api {
  public:
-  explicit Api(const Backend& backend) : backend_(backend) {
+  explicit Api(const Backend& backend)
+      : backend_(backend), routes_(InspectorRoutes(backend.store, backend.controls != nullptr)) {
     AddClock();
     AddStore();
     AddTraffic();
     AddServer();
     Add("POST", "/backup", {"name"}, [this](const Arguments& given) { return Backup(given); });
+    routes_.push_back({"GET", "/metrics", {}, [this](const Arguments&) {
+                         return PrometheusMetrics(backend_.store, /*by_table=*/!backend_.locked);
+                       }});
   }
 
   Response Handle(const Request& request) const {
     try {
       return Dispatch(request);
     } catch (const Error& error) {
-      return Failure(error.code() == ErrorCode::kIllegalArgument ? 400 : 500, error.what());
+      return Failure(StatusOf(error.code()), error.what());
     } catch (const std::exception& failure) {
       return Failure(500, failure.what());
     }
@@ -243,15 +157,13 @@ class Api {
   using Action = std::function<void(const Arguments&)>;
   using Query = std::function<Json(const Arguments&)>;
 
-  struct Route {
-    std::string_view method;
-    std::string path;
-    std::vector<std::string_view> keys;
-    Query answer;
-  };
-
   [[nodiscard]] Response Dispatch(const Request& request) const {
     if (const auto why = WhyForeign(request, backend_.endpoints.host())) return Failure(403, *why);
+    if (backend_.locked && request.path != "/metrics") {
+      return Failure(403,
+                     "The server asks its clients who they are, and this port cannot. It serves "
+                     "only /metrics");
+    }
     if (request.path.starts_with("/controls/") && backend_.controls == nullptr) {
       return Failure(403, "Controls are off. Start the server with --controls");
     }
@@ -261,9 +173,7 @@ class Api {
     std::vector<std::string_view> allowed;
     for (const Route& route : routes_) {
       if (route.path != request.path) continue;
-      if (route.method == request.method) {
-        return Answer(200, route.answer(Arguments(request, route.keys)));
-      }
+      if (route.method == request.method) return route.answer(Arguments(request, route.keys));
       allowed.push_back(route.method);
     }
     if (allowed.empty()) return Failure(404, "There is no path " + Quoted(request.path));
@@ -274,8 +184,9 @@ class Api {
   }
 
   void Add(std::string_view method, std::string path, std::vector<std::string_view> keys,
-           Query answer) {
-    routes_.push_back({method, std::move(path), std::move(keys), std::move(answer)});
+           const Query& query) {
+    routes_.push_back({method, std::move(path), std::move(keys),
+                       [query](const Arguments& given) { return Answer(200, query(given)); }});
   }
 
   struct Verb {
@@ -374,7 +285,7 @@ class Api {
     const std::string name = given.Text("name");
     CheckSnapshotName(name);
     const std::string folder = std::filesystem::path(backend_.backup_folder) / name;
-    backend_.admin.Backup(folder);
+    backend_.store.admin().Backup(folder);
     return {{"folder", folder}};
   }
 

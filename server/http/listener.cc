@@ -24,6 +24,12 @@ namespace {
 constexpr int kIdleSeconds = 60;
 constexpr timeval kAcceptPause{.tv_sec = 0, .tv_usec = 100'000};
 
+// The page may load only our own files, may not be framed, and has no way to turn text into markup.
+constexpr const char* kContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'";
+
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
@@ -43,6 +49,7 @@ void Send(evhttp_request* request, const Response& response) {
   evkeyvalq* headers = evhttp_request_get_output_headers(request);
   evhttp_add_header(headers, "Content-Type", response.content_type.c_str());
   evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+  evhttp_add_header(headers, "Content-Security-Policy", kContentPolicy);
   evhttp_add_header(headers, "Cache-Control", "no-store");
   if (!response.allow.empty()) evhttp_add_header(headers, "Allow", response.allow.c_str());
   evbuffer_add(evhttp_request_get_output_buffer(request), response.body.data(),

@@ -3,18 +3,11 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "hblite/bytes.h"
+#include "model/attribute.h"
 
 namespace hblite::server::http {
 namespace {
-
-bool SameName(std::string_view a, std::string_view b) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
 
 // Any port will do, since a container's may be published as another.
 bool IsOurs(std::string_view host, std::string_view own_name) {
@@ -25,7 +18,7 @@ bool IsOurs(std::string_view host, std::string_view own_name) {
     return inet_pton(AF_INET6, std::string(host.substr(1, host.size() - 2)).c_str(), &address) == 1;
   }
   return inet_pton(AF_INET, std::string(host).c_str(), &address) == 1 ||
-         SameName(host, "localhost") || SameName(host, own_name);
+         EqualsIgnoringCase(host, "localhost") || EqualsIgnoringCase(host, own_name);
 }
 
 }  // namespace
@@ -37,7 +30,7 @@ std::optional<std::string> WhyForeign(const Request& request, std::string_view o
         "The Host '{}' is not an IP address, localhost or the name given to --advertise",
         Bytes::ToStringBinary(host));
   }
-  if (request.origin && !SameName(*request.origin, fmt::format("http://{}", host))) {
+  if (request.origin && !EqualsIgnoringCase(*request.origin, fmt::format("http://{}", host))) {
     return fmt::format("Requests from the Origin '{}' are refused",
                        Bytes::ToStringBinary(*request.origin));
   }
