@@ -61,7 +61,8 @@ struct Server::Parts {
     endpoints.emplace(cluster, options);
     if (controls) panel.emplace(ControlPanel{*controls, traffic, *endpoints});
     const http::Listener::Handler api =
-        http::NewApi({cluster.admin, *endpoints, panel ? &*panel : nullptr, options.backup_folder});
+        http::NewApi({store, *endpoints, panel ? &*panel : nullptr, options.backup_folder,
+                      /*locked=*/cluster.security.has_value()});
     ListenOrMove(options.http_port, options.http_port_may_move, options.log,
                  [&](std::uint16_t port) { return http.emplace(options.bind, port, api).port(); });
   }
