@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/embedded_admin.h"
+#include "config/keys.h"
 #include "region/batch.h"
 #include "region/table_scanner.h"
 
@@ -41,7 +42,12 @@ class Embedded final : public api::Backend {
  public:
   Embedded(const std::string& folder, Options options)
       : database_(std::make_shared<region::Database>(folder, std::move(options))),
-        admin_(api::NewEmbeddedAdmin(*database_)) {}
+        admin_(api::NewEmbeddedAdmin(*database_)) {
+    const Options& given = database_->services.options;
+    for (const std::string& sentence : config::Unsupported(given.configuration)) {
+      given.warn(sentence);
+    }
+  }
 
   void Close() override { database_->Close(); }
   void Warn(std::string_view message) override { database_->services.options.warn(message); }

@@ -18,5 +18,6 @@ add_executable(hblite ${sources})
 set_target_properties(hblite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(hblite PRIVATE HBLITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hblite PRIVATE
-  hblite_inspect hblite_server hblite_shell hblite_transfer CLI11::CLI11 PkgConfig::libedit)
+  hblite_client hblite_inspect hblite_server hblite_shell hblite_transfer
+  CLI11::CLI11 PkgConfig::libedit)
 install(TARGETS hblite)

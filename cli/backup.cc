@@ -1,20 +1,18 @@
 #include "cli/backup.h"
 
-#include <filesystem>
-
-#include "hblite/connection.h"
+#include "cli/store.h"
 #include "hblite/error.h"
 
 namespace hblite::cli {
 namespace {
 
 Connection OpenExisting(const std::string& store) {
-  // Opening would make an empty store, and a mistyped name would seem to have been backed up.
-  if (!std::filesystem::is_directory(store) || std::filesystem::is_empty(store)) {
-    throw Error(ErrorCode::kNotAStore, "There is no store in " + store);
+  if (IsUrl(store)) {
+    throw Error(ErrorCode::kUnsupported,
+                "backup takes a folder. To fetch the tables behind a URL, use `hblite copy`");
   }
   try {
-    return Connection::Open(store, {.manual_maintenance = true});
+    return OpenStore(store, {.manual_maintenance = true}, /*create=*/false);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kLocked) throw;
     throw Error(ErrorCode::kLocked,

@@ -65,6 +65,9 @@ class Buffer {
     StoreBigEndian(Extend(sizeof value), value);
   }
 
+  // Keeps the first `size` bytes, and the room of the rest.
+  void Truncate(std::size_t size) { size_ = std::min(size_, size); }
+
   void Reserve(std::size_t capacity) {
     if (capacity <= capacity_) return;
     auto grown = std::make_unique_for_overwrite<char[]>(capacity);

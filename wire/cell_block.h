@@ -5,6 +5,7 @@
 //   tag: u16 size of the rest | u8 type | data
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <string_view>
 
@@ -18,13 +19,17 @@ namespace hblite::wire {
 // What a client chose when it connected. With kNone its cells travel inside the messages.
 enum class CellCodec { kNone, kKeyValue, kKeyValueWithTags };
 
+// The types of tag, other than the TTL's, that were passed over.
+using TagTypes = std::bitset<256>;
+
 // Its calls throw kDoNotRetry for a damaged block. The bytes must outlive it and its cells.
 class CellBlockReader {
  public:
   CellBlockReader() : CellBlockReader(std::string_view()) {}
   explicit CellBlockReader(std::string_view block) : block_(block, "The cell block") {}
 
-  Cell Next();
+  Cell Next(TagTypes* others = nullptr);
+  [[nodiscard]] std::string_view rest() const { return block_.rest(); }
   [[nodiscard]] bool empty() const { return block_.rest().empty(); }
 
   // Splits off the next `count` cells, or all if there are fewer, without judging them. So an
@@ -35,9 +40,13 @@ class CellBlockReader {
   FieldReader block_;
 };
 
+void AppendCell(const Cell& cell, CellCodec codec, Buffer& block);
 void AppendCells(const Row& row, CellCodec codec, Buffer& block);
 
-// The TTL among a cell's tags, or kNoTtl. Throws kUnsupported for any other tag.
-std::int64_t TtlOfTags(std::string_view tags);
+// The TTL among a cell's tags, or kNoTtl. Without `others`, any other tag throws kUnsupported.
+std::int64_t TtlOfTags(std::string_view tags, TagTypes* others = nullptr);
+
+// The tags of a cell that has this TTL.
+std::string TagsOfTtl(std::int64_t ttl_ms);
 
 }  // namespace hblite::wire

@@ -1,4 +1,4 @@
-// wire/data_codec.h: reads and writes from their messages, and rows into theirs.
+// wire/data_codec.h: reads and writes to and from their messages, and rows into theirs.
 //
 // Each throws Error for what the model cannot hold, and kUnsupported for a feature that we lack.
 #pragma once
@@ -21,7 +21,13 @@ Condition DecodeCondition(const pb::Condition& message);
 // `cells` holds the message's associated cells, if it has any.
 Mutation DecodeMutation(const pb::MutationProto& message, CellBlockReader cells);
 
-// The cells go into `block`, or with CellCodec::kNone into the message.
+void EncodeGet(const Get& get, pb::Get& message);
+void EncodeScan(const Scan& scan, pb::Scan& message);
+void EncodeCondition(const Condition& condition, pb::Condition& message);
+
+// In these two the cells go into `block`, or with CellCodec::kNone into the message.
+void EncodeMutation(const Mutation& mutation, CellCodec codec, Buffer& block,
+                    pb::MutationProto& message);
 void EncodeResult(const Row& row, CellCodec codec, Buffer& block, pb::Result& message);
 
 }  // namespace hblite::wire

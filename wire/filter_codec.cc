@@ -19,11 +19,9 @@ namespace pb = hbase::pb;
 using std::make_unique;
 using FilterPointer = std::unique_ptr<Filter>;
 
-constexpr std::string_view kPackage = "org.apache.hadoop.hbase.filter.";
-
 // The name of one of HBase's own classes without its package; empty for any other class.
 std::string_view ShortName(std::string_view java_class) {
-  return java_class.starts_with(kPackage) ? java_class.substr(kPackage.size()) : "";
+  return java_class.starts_with(kFilterPackage) ? java_class.substr(kFilterPackage.size()) : "";
 }
 
 [[noreturn]] void RefuseClass(std::string_view kind, std::string_view java_class) {

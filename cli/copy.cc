@@ -1,0 +1,373 @@
+// A cell is copied with its own timestamp, so writing it again changes nothing. That is all that a
+// resume needs: it starts from the last row that was known to be durable.
+#include "cli/copy.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <set>
+
+#include "cli/copy_check.h"
+#include "cli/copy_journal.h"
+#include "cli/signals.h"
+#include "cli/store.h"
+#include "cli/transfer/progress.h"
+#include "hblite/buffered_mutator.h"
+#include "hblite/bytes.h"
+
+namespace hblite::cli {
+namespace {
+
+// Rows are read in pieces, so that the widest takes no more memory than this many cells.
+constexpr int kCellsPerPiece = 16;
+constexpr std::size_t kBytesPerCheckpoint = 16 << 20;
+
+// A family that keeps deleted cells shows them to a read of the past, so they and their markers are
+// copied too, in a pass of their own.
+enum Pass { kVisibleCells, kRawCells, kVerification, kFinished };
+
+// Which cells a marker hides may depend on the order of writing, which a scan does not tell.
+bool NeedsRawPass(const FamilyDescriptor& family) {
+  return family.keep_deleted_cells != KeepDeletedCells::kFalse && !family.new_version_behavior;
+}
+
+struct Interrupted {};
+
+// Unlike fmt::print, this does not throw if the reader has gone.
+void Say(std::FILE* to, const std::string& line) {
+  std::fputs((line + "\n").c_str(), to);
+  std::fflush(to);
+}
+
+// A bar on a terminal, and a line now and then in a log.
+class Meter {
+ public:
+  Meter(const std::string& label, std::uint64_t total)
+      : label_(label), bar_(label, total, "rows") {}
+
+  void Set(std::uint64_t rows) {
+    if (rows % 64 != 0) return;
+    bar_.Set(rows);
+    const auto now = std::chrono::steady_clock::now();
+    if (now - logged_ < std::chrono::seconds(10)) return;
+    logged_ = now;
+    if (isatty(STDERR_FILENO) == 0) Say(stderr, fmt::format("{}: {} rows", label_, rows));
+  }
+
+ private:
+  const std::string label_;
+  transfer::Progress bar_;
+  std::chrono::steady_clock::time_point logged_ = std::chrono::steady_clock::now();
+};
+
+struct Job {
+  const CopyOptions& options;
+  const Connection& source;
+  const Connection& destination;
+  const CopyJournal& journal;
+  const Scan& range;
+  const std::atomic<int>& signal;
+};
+
+class TableCopy {
+ public:
+  // Throws if the table cannot or may not be copied, with nothing written.
+  TableCopy(const Job& job, const std::string& name)
+      : job_(job),
+        name_(name),
+        schema_(job.source.admin().DescribeTable(name)),
+        from_(job.source.table(name)),
+        to_(job.destination.table(name)),
+        exists_(job.destination.admin().TableExists(name)) {
+    if (!exists_) return;
+    const std::optional<CopyPosition> saved = job.journal.Find(name);
+    if (saved && HasWitness(*saved)) {
+      position_ = *saved;
+    } else if (saved && saved->created && to_.Scan(Scan().WithBatch(1)).Next() == nullptr) {
+      position_.created = true;
+    } else if (!job.options.into_existing) {
+      throw Error(ErrorCode::kTableExists,
+                  fmt::format("Table {} already exists in {}, so nothing was copied. To write into "
+                              "it, add --into-existing",
+                              name, job.options.destination));
+    }
+    const auto families = job.destination.admin().DescribeTable(name).families;
+    for (const FamilyDescriptor& family : schema_.families) {
+      if (std::ranges::count(families, family.name, &FamilyDescriptor::name) > 0) continue;
+      throw Error(ErrorCode::kNoSuchColumnFamily,
+                  fmt::format("Table {} in {} lacks the family {}", name, job.options.destination,
+                              Bytes::ToStringBinary(family.name)));
+    }
+  }
+
+  // False if the copy differs.
+  bool Run() {
+    if (!exists_) Create();
+    if (position_.pass == kFinished) {
+      Report("copied by an earlier run");
+      return true;
+    }
+    if (position_.pass > 0 || !position_.row.empty()) {
+      Report(position_.row.empty()
+                 ? "resuming"
+                 : fmt::format("resuming at row {}", Bytes::ToStringBinary(position_.row)));
+    }
+    for (; position_.pass < kVerification; Advance(position_.pass + 1)) CopyCells();
+    Report(fmt::format("copied {} cells", cells_));
+    if (job_.options.verify && !Verify()) {
+      Advance(kVisibleCells);
+      return false;
+    }
+    if (position_.created && schema_.read_only) job_.destination.admin().ModifyTable(schema_);
+    Advance(kFinished);
+    return true;
+  }
+
+ private:
+  void Report(const std::string& text) const { Say(stdout, name_ + ": " + text); }
+
+  void Advance(std::int64_t pass) {
+    position_.pass = pass;
+    position_.row.clear();
+    job_.journal.Save(name_, position_);
+  }
+
+  [[nodiscard]] bool HasWitness(const CopyPosition& saved) const try {
+    if (saved.witness_row.empty()) return false;
+    Scan scan;
+    scan.WithStartRow(saved.witness_row).WithStopRow(saved.witness_row, /*inclusive=*/true);
+    scan.AddFamily(saved.witness_family).WithTimestamp(saved.witness_timestamp);
+    for (const Row& row : to_.Scan(scan.Raw().WithBatch(kCellsPerPiece))) {
+      if (std::ranges::count(row, saved.witness_qualifier, &Cell::qualifier) > 0) return true;
+    }
+    return false;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNoSuchColumnFamily) throw;
+    return false;
+  }
+
+  void Create() {
+    const Scan& range = job_.range;
+    std::vector<std::string> split_keys;
+    for (RegionInfo& region : job_.source.admin().GetRegions(name_)) {
+      if (region.start_key > range.start_row &&
+          (range.stop_row.empty() || region.start_key < range.stop_row)) {
+        split_keys.push_back(std::move(region.start_key));
+      }
+    }
+    TableDescriptor writable = schema_;
+    writable.read_only = false;
+    position_.created = true;
+    job_.journal.Save(name_, position_);
+    try {
+      job_.destination.admin().CreateTable(writable, std::move(split_keys));
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kTimeout) throw;
+      job_.journal.Erase(name_);
+      throw Error(error.code(), fmt::format("Cannot create table {}: {}. You can create it as you "
+                                            "want it, and add --into-existing",
+                                            name_, error.what()));
+    }
+  }
+
+  [[nodiscard]] Scan ScanOf(std::int64_t pass) const {
+    Scan scan = job_.range;
+    scan.WithAllVersions().WithBatch(kCellsPerPiece).Raw(pass == kRawCells);
+    scan.cache_blocks = false;
+    for (const FamilyDescriptor& family : schema_.families) {
+      if (pass == kVerification || NeedsRawPass(family) == scan.raw) scan.AddFamily(family.name);
+      if (pass == kVisibleCells && family.new_version_behavior &&
+          family.keep_deleted_cells != KeepDeletedCells::kFalse) {
+        Report(fmt::format("the deleted cells of family {} are left out: NEW_VERSION_BEHAVIOR",
+                           Bytes::ToStringBinary(family.name)));
+      }
+    }
+    return scan;
+  }
+
+  void CopyCells() {
+    Scan scan = ScanOf(position_.pass);
+    if (scan.columns.families().empty()) return;
+    if (!position_.row.empty()) scan.WithStartRow(position_.row);
+    Meter meter("Copying " + name_, 0);
+    BufferedMutator writer(to_);
+    std::uint64_t rows = 0;
+    std::size_t bytes = 0;
+    for (const Row& piece : from_.Scan(scan)) {
+      // The first cell of all is named before it is written, so that the table is ours at any time.
+      const bool first = position_.witness_row.empty();
+      if (first) Checkpoint(piece);
+      bytes += Write(piece, writer);
+      cells_ += piece.size();
+      if (!piece.may_have_more_cells()) meter.Set(++rows);
+      if (!first && bytes < kBytesPerCheckpoint && job_.signal == 0) continue;
+      writer.Flush();
+      Checkpoint(piece);
+      bytes = 0;
+      if (job_.signal != 0) throw Interrupted();
+    }
+    writer.Flush();
+    rows_ = std::max(rows_, rows);
+  }
+
+  // Returns the bytes. The table's own durability may be too weak for a checkpoint to hold.
+  static std::size_t Write(const Row& piece, BufferedMutator& writer) {
+    std::size_t bytes = 0;
+    Put put(piece.key());
+    Delete markers(piece.key());
+    for (const Cell& cell : piece) {
+      (cell.is_marker() ? static_cast<Mutation&>(markers) : put).AddCell(cell);
+      bytes += cell.serialized_bytes();
+    }
+    for (Mutation* mutation : std::initializer_list<Mutation*>{&put, &markers}) {
+      mutation->durability = Durability::kFsyncWal;
+      if (!mutation->cells().empty()) writer.Mutate(std::move(*mutation));
+    }
+    return bytes;
+  }
+
+  void Checkpoint(const Row& piece) {
+    // A cell that will soon expire is a poor witness, unless there is no other.
+    const Cell& cell = piece.cells().front();
+    if (position_.witness_row.empty() || cell.ttl_ms == kNoTtl) {
+      position_.witness_row = cell.row;
+      position_.witness_family = cell.family;
+      position_.witness_qualifier = cell.qualifier;
+      position_.witness_timestamp = cell.timestamp;
+    }
+    position_.row = cell.row;
+    job_.journal.Save(name_, position_);
+  }
+
+  bool Verify() {
+    Comparison result;
+    {
+      Meter meter("Verifying " + name_, exists_ ? 0 : rows_);
+      result = Compare(from_, to_, schema_, ScanOf(kVerification), position_.created,
+                       [&](std::uint64_t rows) {
+                         if (job_.signal != 0) throw Interrupted();
+                         meter.Set(rows);
+                       });
+    }
+    if (result.differences == 0) {
+      Report(fmt::format("verified {} rows, {} cells", result.rows, result.cells));
+      return true;
+    }
+    Say(stderr,
+        fmt::format("hblite: {}: the copy differs in {} cells:", name_, result.differences));
+    for (const std::string& example : result.examples) Say(stderr, "  " + example);
+    Say(stderr, position_.created
+                    ? "Either table may have been written to meanwhile. Copy the clone of a "
+                      "snapshot, or accept that with --no-verify"
+                    : "The table's own cells, deletes, VERSIONS or TTL may hide them, or the "
+                      "source was written to meanwhile");
+    return false;
+  }
+
+  const Job& job_;
+  const std::string name_;
+  const TableDescriptor schema_;
+  const Table from_;
+  const Table to_;
+  const bool exists_;  // Before this run.
+  CopyPosition position_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t cells_ = 0;
+};
+
+struct Selection {
+  std::set<std::string> tables;
+  std::set<std::string> namespaces;
+};
+
+Selection Select(const Admin& source, const std::vector<std::string>& patterns) {
+  Selection chosen;
+  for (const std::string& pattern : patterns) {
+    if (pattern.ends_with(":*")) {
+      chosen.namespaces.insert(
+          source.DescribeNamespace(pattern.substr(0, pattern.size() - 2)).name);
+    } else {
+      chosen.tables.insert(TableName::Parse(pattern).ToString());
+    }
+  }
+  if (patterns.empty()) {
+    for (const auto& each : source.ListNamespaces()) chosen.namespaces.insert(each.name);
+    chosen.namespaces.erase("hbase");
+  }
+  for (const std::string& table : source.ListTables()) {
+    if (chosen.namespaces.contains(TableName::Parse(table).name_space)) chosen.tables.insert(table);
+  }
+  for (const std::string& table : chosen.tables) {
+    chosen.namespaces.insert(TableName::Parse(table).name_space);
+    if (source.IsTableEnabled(table)) continue;
+    throw Error(ErrorCode::kTableNotEnabled,
+                fmt::format("Table {} is disabled. Enable it, or name the tables to copy", table));
+  }
+  return chosen;
+}
+
+bool CopyAll(const Job& job, Selection chosen) {
+  std::vector<TableCopy> copies;
+  copies.reserve(chosen.tables.size());
+  for (const std::string& table : chosen.tables) copies.emplace_back(job, table);
+  const Admin admin = job.destination.admin();
+  for (const auto& each : admin.ListNamespaces()) chosen.namespaces.erase(each.name);
+  for (const std::string& name : chosen.namespaces) {
+    admin.CreateNamespace(job.source.admin().DescribeNamespace(name));
+  }
+  bool same = true;
+  for (TableCopy& copy : copies) {
+    if (job.signal != 0) throw Interrupted();
+    same = copy.Run() && same;
+  }
+  if (chosen.tables.empty()) Say(stdout, "There is no table to copy");
+  if (!same) return false;
+  for (const std::string& table : chosen.tables) job.journal.Erase(table);
+  return true;
+}
+
+// A budget is for the side that is a folder.
+Connection OpenSide(const CopyOptions& options, const std::string& store, bool create) {
+  const bool any_folder = !IsUrl(options.source) || !IsUrl(options.destination);
+  Options own = options.store;
+  if (IsUrl(store) && any_folder) own = {.configuration = options.store.configuration};
+  if (!create && any_folder) own.disk_budget_bytes = 0;
+  own.manual_maintenance = !create;
+  return OpenStore(store, own, create);
+}
+
+}  // namespace
+
+int RunCopy(const CopyOptions& options) {
+  Scan range;
+  range.WithStartRow(Bytes::ToBytesBinary(options.start_row))
+      .WithStopRow(Bytes::ToBytesBinary(options.stop_row));
+  if (!range.stop_row.empty() && range.stop_row <= range.start_row) {
+    throw Error(ErrorCode::kIllegalArgument, "--stop-row must come after --start-row");
+  }
+  std::error_code missing;
+  if (options.source == options.destination ||
+      std::filesystem::equivalent(options.source, options.destination, missing)) {
+    throw Error(ErrorCode::kIllegalArgument, "SRC and DST are the same store");
+  }
+
+  const Connection source = OpenSide(options, options.source, /*create=*/false);
+  Selection chosen = Select(source.admin(), options.tables);
+  const CopyJournal journal(options);
+  Connection destination = OpenSide(options, options.destination, /*create=*/true);
+  const std::atomic<int>& signal = CatchSignals();
+  try {
+    const bool same =
+        CopyAll({options, source, destination, journal, range, signal}, std::move(chosen));
+    destination.Close();
+    return same ? 0 : 1;
+  } catch (const Interrupted&) {
+    Say(stderr, "hblite: Interrupted. The same command resumes the copy");
+    return kSignalStatus + signal;
+  }
+}
+
+}  // namespace hblite::cli
