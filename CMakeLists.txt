@@ -58,6 +58,7 @@ set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semant
 if(HBLITE_COMMAND)
   add_subdirectory(wire)
   add_subdirectory(sasl)
+  add_subdirectory(client)
   add_subdirectory(server)
   add_subdirectory(cli)
 endif()

@@ -4,6 +4,7 @@
 
 #include "cli/backup.h"
 #include "cli/config.h"
+#include "cli/copy.h"
 #include "cli/dump.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
@@ -145,6 +146,21 @@ void AddBackup(CLI::App& app, int& status) {
   });
 }
 
+void AddCopy(CLI::App& app, CopyOptions& options, int& status) {
+  CLI::App* copy = app.add_subcommand("copy", "Copy tables between folders, servers and clusters");
+  copy->add_option("SRC", options.source, "A folder or a URL")->required();
+  copy->add_option("DST", options.destination, "The same; a missing folder is created")->required();
+  copy->add_option("TABLE", options.tables, "A table, or NAMESPACE:*; all unless given");
+  copy->add_option("--start-row", options.start_row, "The first row; \\xNN stands for a byte");
+  copy->add_option("--stop-row", options.stop_row, "The row to stop before");
+  copy->add_flag("--into-existing", options.into_existing, "Also write into tables that exist");
+  copy->add_flag("!--no-verify", options.verify, "Do not read both sides again to compare them");
+  copy->add_option("--state-dir", options.state_folder, "Where progress is kept for a resume")
+      ->type_name("DIR");
+  AddStoreOptions(*copy, options.store);
+  copy->callback([&options, &status] { status = RunCopy(options); });
+}
+
 void AddConfig(CLI::App& app, ConfigOptions& options, int& status) {
   CLI::App* config = app.add_subcommand("config", "Show each configuration key's value and origin");
   config->add_option("KEY", options.keys, "Show only these");
@@ -191,6 +207,8 @@ int Main(int argc, char** argv) {
   ServeOptions serve;
   AddServe(app, serve, status);
   AddBackup(app, status);
+  CopyOptions copy;
+  AddCopy(app, copy, status);
   ConfigOptions config;
   AddConfig(app, config, status);
   AddVerify(app, status);

@@ -15,6 +15,7 @@
 
 #include "cli/config.h"
 #include "cli/shell.h"
+#include "cli/store.h"
 #include "hblite/connection.h"
 #include "model/attribute.h"
 #include "server/net/network.h"
@@ -91,12 +92,13 @@ int RunServe(const ServeOptions& options) {
   storing.warn = Log;
   storing.clock = server::NewServingClock();
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
-                                            : Connection::Open(options.folder, storing);
+                                            : OpenFolder(options.folder, storing);
   std::signal(SIGPIPE, SIG_IGN);
   if (init) init->Run(store, storing.configuration);
   {
     const auto termination = std::make_shared<net::TerminationSignal>();
     const server::Server server(store, serving);
+    const ServingNote note(options.folder, options.bind, server.rpc_port());
     if (server.thrift_port() == 0) Log("With Kerberos, Thrift is off and HTTP shows no data");
     if (!options.client_conf_folder.empty()) {
       WriteSiteFile(options.client_conf_folder, server.ClientKeys());

@@ -1,6 +1,7 @@
 # standalone/hblite: the command linked again, so that it needs only the C runtime. The packages
 # carry it. It takes the static libraries of Debian's and Ubuntu's -dev packages.
-set(ours ${HBLITE_ENGINE} hblite_wire hblite_sasl hblite_server hblite_shell hblite_transfer)
+set(ours ${HBLITE_ENGINE} hblite_wire hblite_sasl hblite_client hblite_server
+  hblite_shell hblite_transfer)
 set(theirs rocksdb snappy z bz2 lz4 zstd protobuf-lite pcre2-8 expat md csv edit tinfo bsd)
 list(TRANSFORM theirs REPLACE .+ -l:lib\\0.a)
 
