@@ -43,7 +43,7 @@ Services::Services(const std::string& path, Options given)
                if (log && error.code() != ErrorCode::kNoSpace) log->Fail(error);
              }),
       folder_lock(folder.CreateAndLock()),
-      manifest(folder),
+      manifest({*options.file_system, path}),  // May sync before `log` exists. See Append.
       clock(*options.clock, options.warn),
       pages(settings.pooled_bytes),
       files(folder, pages),
