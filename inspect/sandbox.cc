@@ -24,6 +24,16 @@ const Connection& Sandbox::store() {
   return *store_;
 }
 
+std::vector<region::Event> Sandbox::events() {
+  const std::vector<region::Event> recent = EventsOf(store());
+  std::vector<region::Event> events = earlier_events_;
+  for (const region::Event& event : recent) {
+    events.emplace_back(event).id += earlier_events_.empty() ? 0 : earlier_events_.back().id;
+  }
+  const auto kept = std::min<std::ptrdiff_t>(std::ssize(events), region::History::kMaxEvents);
+  return {events.end() - kept, events.end()};
+}
+
 CrashReport Sandbox::Crash() {
   std::uint64_t in_memory = 0;
   for (const TableSummary& table : SummarizeTables(store()))
@@ -33,7 +43,9 @@ CrashReport Sandbox::Crash() {
     const std::string path = io::Folder(*disk_, kFolder).PathOf(name);
     left->Create(path)->Append(disk_->ReadAll(path));
   }
+  std::vector<region::Event> earlier = events();
   CrashReport report = Recover(left);
+  earlier_events_ = std::move(earlier);
   report.lost_cells = in_memory - report.replayed_cells;
   return report;
 }
@@ -68,6 +80,7 @@ CrashReport Sandbox::Recover(const std::shared_ptr<FileSystem>& disk) {
                                  .file_system = disk,
                                  .scheduler = std::make_shared<NoBackground>()});
   disk_ = disk;
+  earlier_events_.clear();
   CrashReport report{.files = FilesBesides(*store_, found)};
   for (const region::Event& event : EventsOf(*store_)) {
     if (event.kind != region::Event::Kind::kRecovery) continue;

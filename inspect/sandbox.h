@@ -30,6 +30,9 @@ class Sandbox {
   // Lasts until the next of the calls below.
   const Connection& store();
 
+  // As EventsOf, with those from before its crashes.
+  std::vector<region::Event> events();
+
   CrashReport Crash();
 
   // Replaces the sandbox by what `original` would recover to, were it to crash now. Throws
@@ -43,6 +46,7 @@ class Sandbox {
 
   std::shared_ptr<FileSystem> disk_;
   std::optional<Connection> store_;
+  std::vector<region::Event> earlier_events_;
 };
 
 }  // namespace hblite::inspect

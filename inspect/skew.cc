@@ -9,7 +9,7 @@
 #include <limits>
 #include <map>
 #include <span>
-#include <tuple>
+#include <utility>
 
 #include "api/engine.h"
 #include "inspect/words.h"
@@ -114,7 +114,8 @@ std::vector<Sample> SampleRows(const region::OpenTable& table) {
 
   std::vector<Sample> samples = std::move(sampler.samples);
   std::ranges::stable_sort(samples, {}, &Sample::row);
-  samples.erase(std::ranges::unique(samples, {}, &Sample::row).begin(), samples.end());
+  const auto same_row = [](const Sample& a, const Sample& b) { return a.row == b.row; };
+  samples.erase(std::unique(samples.begin(), samples.end(), same_row), samples.end());
   for (std::size_t i = 0; i < samples.size(); ++i) samples[i].rank = i;
   return samples;
 }

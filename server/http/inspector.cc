@@ -276,7 +276,7 @@ class Inspector {
         .Number("table_count", tables.size())
         .Set("log", LogJson(inspect::PictureOfLog(db), tables))
         .Set("metrics", MetricsJson(db.admin().GetMetrics()));
-    const std::vector<region::Event> events = inspect::EventsOf(db);
+    const std::vector<region::Event> events = EventsOf(given);
     state.Set("events", Each(Last(events), EventJson));
 
     std::erase_if(tables, [match = given.Binary("match")](const inspect::TableSummary& table) {
@@ -314,7 +314,8 @@ class Inspector {
     const Connection& db = StoreOf(given);
     const Explanation read =
         given.Has("row")
-            ? hblite::Explain(db, TableOf(given), Get(given.Binary("row")), bounds)
+            ? hblite::Explain(db, TableOf(given),
+                              Get(given.Binary("row")).WithStoreLimit(kMaxExplainedCells), bounds)
             : hblite::Explain(db, TableOf(given), PageOf(given).WithLimit(kRowsPerPage), bounds);
     return Object()
         .Flag("truncated", read.truncated)
@@ -378,14 +379,18 @@ class Inspector {
     return IsSandbox(given) ? sandbox_.store() : served_;
   }
 
+  std::vector<region::Event> EventsOf(const Arguments& given) {
+    return IsSandbox(given) ? sandbox_.events() : inspect::EventsOf(served_);
+  }
+
   // Answers with what the engine recorded meanwhile.
   Json Step(const Arguments& given, const auto& act) {
     const Connection& db = StoreOf(given);
     std::optional<std::uint64_t> region;
     if (given.Has("region")) region = given.Integer("region", 0, kMaxLong);
-    const std::vector<region::Event> before = inspect::EventsOf(db);
+    const std::vector<region::Event> before = EventsOf(given);
     act(db, TableOf(given), region);
-    std::vector<region::Event> events = inspect::EventsOf(db);
+    std::vector<region::Event> events = EventsOf(given);
     std::erase_if(events,
                   [&](auto& event) { return !before.empty() && event.id <= before.back().id; });
     return Object().Set("events", Each(Last(events), EventJson));

@@ -13,8 +13,8 @@ export function logPanel({ log, metrics }) {
     older > 0 && h("small", `and ${number(older)} older`),
     h("p.note", log.first_unflushed > log.last_sequence
       ? "Every write is in a store file. A crash would replay nothing."
-      : `Kept for a crash: memory holds writes from no. ${number(log.first_unflushed)} on, ` +
-        `and the latest is no. ${number(log.last_sequence)}.`),
+      : `Kept until memory is flushed. The oldest write there is #${number(log.first_unflushed)} ` +
+        `of ${number(log.last_sequence)}.`),
   ];
 }
 

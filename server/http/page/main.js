@@ -59,10 +59,17 @@ function tell(kind, text) {
 const failIn = (id, title) => (error) => show(id, title && heading(title), h("p.note", error.message));
 
 const page = () => ({ start: view.start, raw: byId("raw").checked });
-const loadRows = () => ask("rows", page(), (rows) => show("rows", rowsPanel(rows)), failIn("rows"));
 
-function loadExplain() {
-  const { read } = view;
+// Until a row is chosen, the first one is explained.
+function loadRows() {
+  const draw = (answer) => {
+    show("rows", rowsPanel(answer));
+    if (!view.read) loadExplain(answer.rows[0] && { row: answer.rows[0].key });
+  };
+  ask("rows", page(), draw, failIn("rows"));
+}
+
+function loadExplain(read) {
   if (!read) {
     asked.delete("explain");
     return show("explain", explainPanel());
@@ -113,7 +120,7 @@ function draw(state, changed) {
 
   if (changed) {
     loadRows();
-    loadExplain();
+    loadExplain(view.read);
   }
   const load = table.summary.reads + table.summary.writes;
   if (changed || (load !== skew.load && performance.now() > skew.due)) loadSkew(load);
@@ -168,7 +175,7 @@ async function step(name, keys, report) {
 
 function explain(read) {
   view.read = read;
-  loadExplain();
+  loadExplain(read);
 }
 
 function browse(start) {

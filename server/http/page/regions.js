@@ -43,7 +43,7 @@ function keySpace(table) {
 
 function pager(table) {
   const { first_region: first, regions, summary } = table;
-  if (regions.length === summary.regions) return counted(summary.regions, "region");
+  if (regions.length === summary.regions) return `${number(summary.regions)} in all`;
   const turn = (label, name, to, disabled) =>
     h("button.quiet", { "data-do": "first", "data-value": to, "aria-label": name, disabled }, label);
   const end = first + regions.length;
@@ -63,7 +63,7 @@ function regionHead(region, chosen) {
 
 function memstores(region, table) {
   const gauge = (store) =>
-    bar("memory.gauge",
+    bar(`memory.gauge.${store.memstore_cells > 0 ? "held" : ""}`,
       { size: store.memstore_bytes / table.flush_bytes, title: `Family ${store.family}` },
       store.family,
       store.memstore_cells === 0 ? "empty"
@@ -81,7 +81,7 @@ function fileBar(file, largest) {
     `Rows ${file.first_row} to ${file.last_row}`,
     `Writes ${number(file.min_sequence)} to ${number(file.max_sequence)}`,
   ].join("\n");
-  const remark = file.shared ? "shared · " : file.markers > 0 ? `${number(file.markers)} ✕ · ` : "";
+  const remark = file.shared ? "shared · " : file.markers > 0 ? `${counted(file.markers, "delete")} · ` : "";
   return bar(`flush.file.${file.shared ? "shared" : ""}`,
     { size: file.bytes / largest, title, "data-key": file.number },
     `file ${file.number}`, remark + bytes(file.bytes));
@@ -108,9 +108,7 @@ export function regionGrid(table, chosen) {
       table.regions.map((region) => regionHead(region, chosen))),
     h("div.line", label("memory", "Memory", `memstores, full at ${bytes(table.flush_bytes)}`),
       table.regions.map((region) => memstores(region, table))),
-    h("div.line.tall",
-      label("flush", "Disk", ["store files, newest first",
-        all.some((file) => file.markers > 0 && !file.shared) && [h("br"), "✕ delete markers"]]),
+    h("div.line.tall", label("flush", "Disk", "store files, newest first"),
       table.regions.map((region) => files(region, largest))),
   ];
 }

@@ -26,7 +26,7 @@ export function sentence({ kind, from, to, key }) {
     case "drop":
       return `Dropped ${filesText(from)}: every cell was expired or deleted.`;
     case "split":
-      return `Split a region at ${key}. The halves share its files, so nothing was copied.`;
+      return `Split a region at ${key}. Both halves share its files.`;
     case "merge":
       return `Merged ${counted(from.count, "region")} into one, copying nothing.`;
     default:
