@@ -96,13 +96,7 @@ void Examination::CheckFile(std::uint64_t number, storage::BloomKind bloom) {
 
 void Examination::CheckListedFiles() {
   std::map<std::uint64_t, std::vector<const storage::FileInfo*>> listed;
-  mending->ForEachTable([&](const auto& /*table*/, const auto& regions, auto /*snapshot*/) {
-    for (const region::RegionRecord* region : regions) {
-      for (const region::StoreRecord& store : region->stores) {
-        for (const auto& file : store.files) listed[file.info.number].push_back(&file.info);
-      }
-    }
-  });
+  mending->ForEachFile([&](const auto& file) { listed[file.info.number].push_back(&file.info); });
   for (const auto& [number, infos] : listed) {
     unlisted_files_.erase(number);
     CheckFile(number, infos[0]->bloom);

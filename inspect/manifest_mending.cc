@@ -221,7 +221,7 @@ void Mending::CutFiles(RegionRecord& region, const std::string& table) {
       if (rows.empty() || rows.Within(own) == rows) continue;
       faults.push_back(
           fmt::format("file {} has rows outside its region of table {}", info.number, table));
-      cut_files.insert(info.number);
+
       const RowRange kept = RowRange::Of(share).Within(own);
       share = {kept.start, kept.end, share.bytes};
     }

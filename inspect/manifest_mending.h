@@ -49,9 +49,18 @@ class Mending {
     }
   }
 
+  void ForEachFile(const auto& visit) {
+    ForEachTable([&](const auto& /*table*/, const auto& regions, std::string_view /*snapshot*/) {
+      for (const region::RegionRecord* region : regions) {
+        for (const region::StoreRecord& store : region->stores) {
+          for (const region::FileRecord& file : store.files) visit(file);
+        }
+      }
+    });
+  }
+
   std::vector<std::string> faults;
   std::vector<std::string> new_tables;
-  std::set<std::uint64_t> cut_files;  // Some of their rows no longer belong to any store.
 
  private:
   void RaiseHighWater();

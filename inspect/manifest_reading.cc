@@ -45,7 +45,11 @@ std::optional<ManifestEdit> TryDecode(std::string_view bytes) try {
 }
 
 bool IsPlausible(const ManifestEdit& edit) {
-  if (!edit.tables.empty()) return edit.tables[0].id > 0 && !edit.tables[0].family_ids.empty();
+  if (!edit.tables.empty()) {
+    const std::vector<FamilyDescriptor>& families = edit.tables[0].descriptor.families;
+    const auto keeps_cells = [](const FamilyDescriptor& family) { return family.max_versions > 0; };
+    return edit.tables[0].id > 0 && !families.empty() && std::ranges::all_of(families, keeps_cells);
+  }
   if (!edit.regions.empty()) return edit.regions[0].table_id > 0 && !edit.regions[0].stores.empty();
   return !edit.snapshots.empty() && !edit.snapshots[0].regions.empty();
 }
@@ -85,7 +89,7 @@ ManifestStart FindManifestStart(FileWindow& file) {
   const std::string line(file.At(0, 80));
   std::uint64_t format = 0;
   std::uint64_t generation = 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the line is made again below.
+  // The line is made again from these numbers, which shows whether it was read right.
   std::sscanf(line.c_str(), "hblite format %" SCNu64 " generation %" SCNu64, &format, &generation);
   const std::string header = region::ManifestHeader(format, generation);
   if (format > region::kFormatVersion &&

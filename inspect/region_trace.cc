@@ -19,7 +19,7 @@ storage::TimeSpan TimesOf(const storage::Store& part) {
 
 std::string RowsOf(const storage::FilePart& part) {
   const storage::FileInfo& info = part.file->info();
-  const std::string rows =
+  std::string rows =
       fmt::format("it holds rows {} to {}", Quoted(info.first_row), Quoted(info.last_row));
   if (part.share.is_whole()) return rows;
   return rows + ", and this region's share is " +
@@ -158,9 +158,13 @@ void RegionTrace::NoteRow(RowFate fate) {
   const auto before = [&](std::string_view a, std::string_view b) {
     return bounds_.reversed ? a > b : a < b;
   };
-  const auto cells =
-      std::ranges::equal_range(region_.cells, *last_offered_row_, before, &ExplainedCell::row);
-  for (const ExplainedCell& cell : cells) sightings_[&cell - region_.cells.data()].row = fate;
+  const std::vector<ExplainedCell>& cells = region_.cells;
+  const std::string& row = *last_offered_row_;
+  for (std::size_t i =
+           std::ranges::lower_bound(cells, row, before, &ExplainedCell::row) - cells.begin();
+       i < cells.size() && cells[i].row == row; ++i) {
+    sightings_[i].row = fate;
+  }
 }
 
 // Without a row, drops all.

@@ -28,10 +28,20 @@ using region::RegionRecord;
 using region::TableRecord;
 using storage::FileInfo;
 
-constexpr std::size_t kCopyBytes = 1 << 20;
+constexpr std::size_t kCopyBytes = 256 << 10;
 
 std::string PlaceOf(const Finding& damage) {
   return fmt::format("{} at offset {}", damage.file, damage.offset);
+}
+
+bool Cover(std::vector<RowRange> parts, RowRange rows) {
+  std::ranges::sort(parts, {}, &RowRange::start);
+  for (const RowRange& part : parts) {
+    if (part.start > rows.start) break;
+    if (part.end.empty()) return true;
+    rows.start = std::max(rows.start, part.end);
+  }
+  return rows.empty();
 }
 
 class Salvager {
@@ -167,8 +177,14 @@ class Salvager {
   // A store file does not say which table or family it is of, so each gets a table to itself.
   void SaveStrayFiles() {
     inspect::Mending& mending = *found_.mending;
+    std::map<std::uint64_t, std::vector<RowRange>> shares;
+    mending.ForEachFile([&](const FileRecord& file) {
+      shares[file.info.number].push_back(RowRange::Of(file.share));
+    });
     for (const auto& [number, file] : found_.files) {
-      const bool has_a_place = saved_.contains(number) && !mending.cut_files.contains(number);
+      // Rows in no share were compacted away, unless the manifest is wrong about that.
+      const bool has_a_place = shares.contains(number) &&
+                               (!found_.doubt || Cover(shares[number], RowRange::Of(file.found)));
       if (has_a_place || file.found.cells == 0) continue;
       const std::uint64_t table_id = mending.NewNumber();
       const TableRecord& table =
@@ -289,6 +305,9 @@ Salvaged Salvage(const std::string& folder, const std::string& new_folder, Optio
   } catch (const Error& error) {
     // Someone who has opened the new store meanwhile may keep it.
     if (error.code() != ErrorCode::kLocked) Clear(target);
+    throw;
+  } catch (...) {
+    Clear(target);
     throw;
   }
 }

@@ -5,12 +5,11 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "hblite/error.h"
-#include "hblite/file_system.h"
+#include "io/folder.h"
 
 namespace hblite::test {
 
@@ -18,13 +17,15 @@ using Files = std::map<std::string, std::string>;
 
 inline Files ReadFiles(FileSystem& disk, const std::string& folder) {
   Files files;
-  for (const std::string& name : disk.List(folder)) files[name] = disk.ReadAll(folder + "/" + name);
+  for (const std::string& name : disk.List(folder))
+    files[name] = disk.ReadAll(io::Folder(disk, folder).PathOf(name));
   return files;
 }
 
 inline void WriteFiles(FileSystem& disk, const std::string& folder, const Files& files) {
   disk.CreateFolder(folder);
-  for (const auto& [name, bytes] : files) disk.Create(folder + "/" + name)->Append(bytes);
+  for (const auto& [name, bytes] : files)
+    disk.Create(io::Folder(disk, folder).PathOf(name))->Append(bytes);
 }
 
 // Has `files` in the folder "old". Any attempt to change that folder throws what no caller catches.
@@ -79,7 +80,7 @@ class GuardedDisk final : public FileSystem {
   struct OriginalChanged {};
 
   static const std::string& Changeable(const std::string& path) {
-    if (path.starts_with("old")) throw OriginalChanged();  // NOLINT(hicpp-exception-baseclass)
+    if (path.starts_with("old")) throw OriginalChanged();
     return path;
   }
 

@@ -55,7 +55,8 @@ class Trial {
     families_ = db_.admin().DescribeTable("t").families;
     for (int i = random_.Between(10, 90); i > 0; --i) Change();
     clock_->SetWall(kNow);
-    for (ExplainedRegion& region : Explain(db_, "t", Scan().Raw(), kAll).regions) {
+    Explanation all = Explain(db_, "t", Scan().Raw(), kAll);
+    for (ExplainedRegion& region : all.regions) {
       for (ExplainedCell& cell : region.cells) {
         stored_.emplace_back(region.sources[cell.source].name, std::move(cell));
       }
@@ -71,7 +72,8 @@ class Trial {
     }
     if (was_split_) return;
     std::uint64_t cells = 0;
-    for (const StoreMetrics& store : db_.admin().GetRegionMetrics("t")[0].stores) {
+    const RegionMetrics region = db_.admin().GetRegionMetrics("t")[0];
+    for (const StoreMetrics& store : region.stores) {
       cells += store.memstore_cells + store.file_cells;
     }
     EXPECT_EQ(stored_.size(), cells);

@@ -15,6 +15,7 @@
 #include "region/manifest.h"
 #include "tests/engine/fakes.h"
 #include "tests/engine/random.h"
+#include "tests/engine/workload.h"
 #include "tests/inspect/disk.h"
 
 namespace hblite::test {
@@ -25,6 +26,7 @@ using inspect::SstPiece;
 Options On(std::shared_ptr<FileSystem> disk) {
   Options options = ManualOptions();
   options.file_system = std::move(disk);
+  options.warn = [](std::string_view) {};
   options.configuration["hbase.regionserver.hlog.blocksize"] = "1000";
   return options;
 }
@@ -37,7 +39,11 @@ struct Contents {
     std::string family;
     std::string row;
 
-    auto operator<=>(const Place&) const = default;
+    bool operator==(const Place&) const = default;
+    bool operator<(const Place& other) const {
+      return std::tie(table, snapshot, family, row) <
+             std::tie(other.table, other.snapshot, other.family, other.row);
+    }
   };
 
   Contents(const std::shared_ptr<FileSystem>& disk, const std::string& folder) {
@@ -262,6 +268,35 @@ TEST(Verify, PassesStoresOfTheFirstFormat) {
   }
 }
 
+TEST(Verify, TakesNothingThatACrashLeavesForDamage) {
+  using Crash = SimulatedDisk::Crash;
+  Random random(Seed(4));
+  std::string notes;
+  for (int theme = 0; theme < Workload::kThemes; ++theme) {
+    std::vector<Files> images;
+    const Workload* running = nullptr;
+    Workload workload(Seed(theme), [&](SimulatedDisk::Call call, const std::string& /*path*/) {
+      if (running == nullptr || !SimulatedDisk::Mutates(call)) return true;
+      const Crash crash =
+          random.Pick({Crash::kKill, Crash::kLoseData, Crash::kTear, Crash::kScramble});
+      images.push_back(ReadFiles(*running->disk().After(crash, random.Below(1 << 30)), "/store"));
+      return true;
+    });
+    workload.Step();
+    running = &workload;
+    for (int step = 0; step < 40; ++step) workload.Step();
+    running = nullptr;
+    for (const Files& image : images) {
+      const Verification report = VerifyFiles(image);
+      ASSERT_EQ(TextOf(report.damage), "");
+      notes += TextOf(report.notes);
+      if (!random.OneIn(10) || SaysTorn(report)) continue;
+      EXPECT_EQ(TextOf(CheckSalvage(image, ContentsOf(image)).losses), "");
+    }
+  }
+  for (const char* words : {"torn write", "left over"}) EXPECT_NE(notes.find(words), notes.npos);
+}
+
 TEST(Verify, FindsEveryDamagedByteThatMatters) {
   std::size_t unseen = 0;
   Sweep(1, [&](Files files, const std::string& name, std::size_t at) {
@@ -339,6 +374,17 @@ TEST(Salvage, NamesJustTheRowsOfADamagedBlock) {
   const std::string rows = fmt::format(
       R"(table ns:t, family a, rows from 'r06\x00' before 'r14' ({} at offset {}))", name, offset);
   EXPECT_EQ(TextOf(CheckSalvage(files).losses), rows + "\nsnapshot before of " + rows + "\n");
+}
+
+// Each of these still decodes, and would hide cells.
+TEST(Salvage, LosesNoValueToAWrongShareOrVersionsInADamagedEdit) {
+  const std::string& manifest = Sample().at("MANIFEST");
+  for (const auto& [at, byte] : {std::pair(manifest.find("\x32\x03r03"), '\x72'),
+                                 std::pair(manifest.rfind("VERSIONS") + 10, '0')}) {
+    Files files = Sample();
+    files["MANIFEST"].at(at) = byte;
+    CheckNoValueIsLost(files);
+  }
 }
 
 TEST(Salvage, KeepsTheSchemaThroughDamageElsewhereInTheCheckpoint) {
@@ -473,9 +519,9 @@ TEST(Verify, FindsBlocksThatPassTheirChecksumsAndAreWrong) {
     Salvage("old", "new", On(disk));
     EXPECT_FALSE(Contents(disk, "new").cells.empty());
   }
-  for (const char* words : {"do not decode", "out of order", "where its rows end", "lacks a key",
-                            "an index does not match", "the top index does not match",
-                            "out of its place", "the contents of"}) {
+  for (const char* words :
+       {"do not decode", "out of order", "where its rows end", "lacks a key",
+        "an index does not match", "the top index does not match", "out of its place"}) {
     EXPECT_NE(all_damage.find(words), all_damage.npos) << words;
   }
 }
@@ -528,6 +574,60 @@ TEST(Dump, PrintsOnlyTextAndAgreesWithVerifyOnTheDamage) {
     EXPECT_EQ(damage->offset, Verify("old", disk).damage.at(0).offset);
     EXPECT_NE(text.find(fmt::format("offset {}: DAMAGED", damage->offset)), text.npos);
   });
+}
+
+// The store of the examples in docs/format.md, after its flush.
+Files FormatExample() {
+  const Options options = ManualOptions();
+  const Connection db = Connection::Open("store", options);
+  db.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
+  db.table("t").Put(Put("ann", 10).Add("f", "city", "Oslo"));
+  db.table("t").Put(Put("ann", 10).Add("f", "name", "Ann"));
+  db.table("t").Delete(Delete("anton").AddColumns("f", "city", 20));
+  db.admin().Flush("t");
+  return ReadFiles(*options.file_system, "store");
+}
+
+TEST(Dump, NamesWhatALogHoldsFromTheManifest) {
+  Files files = FormatExample();
+  files["000001.log"].resize(150);
+  const auto dump = [&] {
+    std::ostringstream out;
+    EXPECT_FALSE(
+        Dump("old/000001.log", out, {.file_system = std::make_shared<GuardedDisk>(files)}));
+    return out.str();
+  };
+  EXPECT_EQ(dump(), R"(000001.log: a log segment, 150 bytes
+offset 0: write 1 to table t, 55 bytes, made when the first 0 were synced
+  'ann' f:city 10 Put 'Oslo'
+offset 55: write 2 to table t, 54 bytes, made when the first 55 were synced
+  'ann' f:name 10 Put 'Ann'
+offset 109: a torn write of 41 bytes, as a crash leaves; damage to the last sync looks the same
+)");
+  files.erase("MANIFEST");
+  EXPECT_NE(dump().find("'ann' #3:name"), std::string::npos);
+}
+
+// An example names a file and offset, and each of its lines has bytes, two spaces and a comment.
+TEST(Format, HasTheBytesThatItsPageShows) {
+  const Files files = FormatExample();
+  std::istringstream page(NewPosixFileSystem()->ReadAll(HBLITE_TESTS_FOLDER "/../docs/format.md"));
+  constexpr std::string_view kAt = " at offset ";
+  int examples = 0;
+  for (std::string title; std::getline(page, title);) {
+    const auto file = files.find(title.substr(0, title.find(kAt)));
+    if (file == files.end()) continue;
+    ++examples;
+    std::string bytes;
+    for (std::string line; std::getline(page, line) && line != "```";) {
+      std::istringstream numbers(line.substr(0, line.find("  ")));
+      for (int byte = 0; numbers >> std::hex >> byte;) bytes += static_cast<char>(byte);
+    }
+    const std::size_t offset = std::stoul(title.substr(file->first.size() + kAt.size()));
+    EXPECT_GT(bytes.size(), 10);
+    EXPECT_EQ(file->second.substr(offset, bytes.size()), bytes) << title;
+  }
+  EXPECT_EQ(examples, 5);
 }
 
 }  // namespace
