@@ -20,3 +20,6 @@ target_link_libraries(hblite_bench PRIVATE hblite_bench_common)
 
 add_executable(hblite_controls_bench controls/main.cc)
 target_link_libraries(hblite_controls_bench PRIVATE hblite_api fmt::fmt)
+
+add_executable(hblite_inspect_bench inspect/main.cc)
+target_link_libraries(hblite_inspect_bench PRIVATE hblite_inspect fmt::fmt)
