@@ -4,6 +4,7 @@
 
 #include "cli/shell/command.h"
 #include "cli/shell/refuse.h"
+#include "hblite/skew.h"
 #include "model/attribute.h"
 #include "wire/schema_codec.h"
 
@@ -142,6 +143,12 @@ void CompactionState(Session& session, Arguments& arguments) {
   session.out.Line(major && minor ? "MAJOR_AND_MINOR" : major ? "MAJOR" : minor ? "MINOR" : "NONE");
 }
 
+void Skew(Session& session, Arguments& arguments) {
+  std::string text = ToText(ReportSkew(session.db, OnlyArgument(arguments, "the table")));
+  text.pop_back();
+  session.out.Line(text);
+}
+
 // Without a key, a table's regions that are too small are passed over unless all of them are.
 void SplitEach(const Admin& admin, const std::string& table) {
   std::exception_ptr refusal;
@@ -234,6 +241,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "Count a table's regions and print its split keys.\n  get_splits 't'"},
     {"locate_region", LocateRegion, "Show the region that holds a row.\n  locate_region 't', 'row'",
      Subject::kCell},
+    {"skew", Skew,
+     "Show a table's hot regions, and whether its row keys are sequential.\n  skew 't'"},
     {"split", Split, R"(Split a region, or each region of a table, at a key or in the middle.
   split 't'
   split 't', 'm'
