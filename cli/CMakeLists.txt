@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+find_library(LIBCSV NAMES libcsv.a csv REQUIRED)  # Static, so that it adds nothing to start-up.
+find_path(RAPIDJSON rapidjson/document.h REQUIRED)
 
 # The shell's language and commands, with no terminal or process of their own.
 hblite_sources(sources shell)
@@ -11,7 +13,8 @@ target_compile_definitions(hblite_shell PRIVATE HBLITE_VERSION="${PROJECT_VERSIO
 # Tables to and from files.
 hblite_sources(sources transfer)
 add_library(hblite_transfer STATIC ${sources})
-target_link_libraries(hblite_transfer PUBLIC hblite_api fmt::fmt)
+target_link_libraries(hblite_transfer PUBLIC hblite_api fmt::fmt PRIVATE ${LIBCSV})
+target_include_directories(hblite_transfer SYSTEM PRIVATE ${RAPIDJSON})
 
 hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(hblite ${sources})

@@ -24,11 +24,11 @@ void Draw(std::string line) {
 
 }  // namespace
 
-Progress::Progress(std::string label, std::uint64_t total, std::string unit)
+Progress::Progress(std::string label, std::uint64_t total, std::string unit, bool hidden)
     : label_(std::move(label)),
       total_(total),
       unit_(std::move(unit)),
-      shown_(isatty(STDERR_FILENO) != 0) {}
+      shown_(!hidden && isatty(STDERR_FILENO) != 0) {}
 
 Progress::~Progress() {
   if (drawn_ != Time()) Draw("");

@@ -10,8 +10,9 @@ namespace hblite::transfer {
 // For one thread at a time. The bar is erased with this object.
 class Progress {
  public:
-  // With a `total` of 0 there is only a count. The unit "bytes" is shown as MiB.
-  Progress(std::string label, std::uint64_t total, std::string unit);
+  // With a `total` of 0 there is only a count. The unit "bytes" is shown as MiB. It is
+  // `hidden` when the terminal has other things to show.
+  Progress(std::string label, std::uint64_t total, std::string unit, bool hidden = false);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();

@@ -6,6 +6,10 @@ add_executable(hblite_shell_test shell_test.cc)
 target_link_libraries(hblite_shell_test PRIVATE hblite_shell hblite_script_runner GTest::gtest_main)
 gtest_discover_tests(hblite_shell_test DISCOVERY_MODE PRE_TEST)
 
+add_executable(hblite_transfer_test transfer_test.cc)
+target_link_libraries(hblite_transfer_test PRIVATE hblite_transfer GTest::gtest_main)
+gtest_discover_tests(hblite_transfer_test DISCOVERY_MODE PRE_TEST)
+
 add_test(NAME Command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:hblite>)
 set_tests_properties(Command PROPERTIES TIMEOUT 120)
 
