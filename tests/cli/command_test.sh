@@ -201,4 +201,29 @@ test_serve_runs_its_init_script_before_it_is_ready() {
   expect 1 '' test -s ready
 }
 
+test_import_and_export() {
+  printf 'id,name,age\nann,=1+1,30\nbob,"B, ob",\n' >people.csv
+  local import=("$hblite" import moved people people.csv --key id --family f)
+  expect 1 "people.csv:2: 'name' has the type int" "${import[@]}" --type name=int
+  expect 1 'There is no store in moved' "$hblite" export moved people out.csv
+  expect 1 '' test -e moved -o -e out.csv
+  expect 0 $'Created table people\nImported 2 line(s) with 3 cell(s)' "${import[@]}" --type age=int
+  expect 0 $'HBASE_ROW_KEY,f:age:int,f:name\nann,30,\'=1+1\nbob,,"B, ob"' \
+    "$hblite" export moved people - --format csv --type f:age=int
+  expect 1 'Give --format' "$hblite" export moved people out.xlsx
+  expect 1 "store's own folder" "$hblite" export moved people moved/MANIFEST --format csv
+  expect 1 'Cannot write /dev/full: No space' "$hblite" export moved people /dev/full --format csv
+  "$hblite" export moved people - --format jsonl 2>/dev/null |
+    expect 0 'Imported 2' "$hblite" import piped_in app:copy - --format jsonl || exit
+  expect 0 'value=30' "$hblite" shell piped_in <<<"get 'app:copy', 'ann', 'f:age:toInt'"
+  expect 0 'Checking [###' script -qec "${import[*]}" /dev/null
+
+  start "$hblite" import stopped t - --format csv --columns HBASE_ROW_KEY,f:q
+  seq -f 'row%g,v' 100000 >&3 # More than a pipe holds, so it is reading by now.
+  kill -INT "$pid"
+  await Interrupted
+  finish 130
+  expect 1 '' test -e stopped
+}
+
 for name in $(compgen -A function test_); do "$name"; done
