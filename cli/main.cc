@@ -6,6 +6,7 @@
 #include "cli/config.h"
 #include "cli/copy.h"
 #include "cli/dump.h"
+#include "cli/import_export.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
 #include "cli/verify.h"
@@ -136,6 +137,48 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
   });
 }
 
+CLI::App* AddTransfer(CLI::App& app, const char* name, const char* summary,
+                      TransferOptions& options) {
+  CLI::App* command = app.add_subcommand(name, summary);
+  transfer::Options& file = options.file;
+  command->add_option("STORE", options.store, "A folder, or a server's URL")->required();
+  command->add_option("TABLE", file.table)->required();
+  command->add_option("FILE", file.file, "Or - for stdin or stdout")->required();
+  command->add_option("--format", file.format, "csv, tsv or jsonl, if not the file's extension");
+  command->add_option("--separator", file.separator, "Such as ';', '\\t' or '\\x01'");
+  command->add_option("--columns", file.columns, "As ImportTsv's: HBASE_ROW_KEY,f:name,f:age:int");
+  command
+      ->add_option("--type", file.types, "text, binary, long, int, short, double, float, boolean")
+      ->allow_extra_args(false)
+      ->type_name("NAME=TYPE");
+  command->add_flag("--no-guard", file.no_guard, "No apostrophe before text such as =1+1");
+  AddStoreOptions(*command, options.storing);
+  return command;
+}
+
+void AddImport(CLI::App& app, TransferOptions& options, int& status) {
+  CLI::App* import =
+      AddTransfer(app, "import", "Load a table from CSV, TSV or JSON Lines", options);
+  transfer::Options& file = options.file;
+  import->add_option("--key", file.key, "The header's name for the row key, if not HBASE_ROW_KEY");
+  import->add_option("--family", file.family, "Every name is a qualifier in this family");
+  import->add_option("--skip", file.skip, "Lines to pass over at the start, such as a title");
+  import->add_flag("--trim", file.trim, "Drop the spaces around fields");
+  import->add_flag("--no-quotes", file.no_quotes, "Quotes are plain text, as in ImportTsv");
+  import->add_option("--timestamp", file.timestamp, "In ms, for cells that have none; or else now");
+  import->add_option("--from-line", file.from_line,
+                     "Write only from there, to go on after a failure");
+  import->callback([&options, &status] { status = RunImport(options);
+});
+}  // namespace
+
+void AddExport(CLI::App& app, TransferOptions& options, int& status) {
+  CLI::App* command = AddTransfer(app, "export", "Save a table as CSV, TSV or JSON Lines", options);
+  command->add_option("--start-row", options.file.start_row, "The first row; \\xNN is a byte");
+  command->add_option("--stop-row", options.file.stop_row, "The row to stop before");
+  command->callback([&options, &status] { status = RunExport(options); });
+}
+
 void AddBackup(CLI::App& app, int& status) {
   CLI::App* backup = app.add_subcommand("backup", "Copy a store to a folder that opens as it is");
   const CLI::Option* store = backup->add_option("STORE", "The store's folder")->required();
@@ -206,6 +249,9 @@ int Main(int argc, char** argv) {
   AddShell(app, shell, status);
   ServeOptions serve;
   AddServe(app, serve, status);
+  TransferOptions transfer;
+  AddImport(app, transfer, status);
+  AddExport(app, transfer, status);
   AddBackup(app, status);
   CopyOptions copy;
   AddCopy(app, copy, status);
@@ -222,7 +268,7 @@ int Main(int argc, char** argv) {
   return status;
 }
 
-}  // namespace
+}  // namespace hblite::cli
 }  // namespace hblite::cli
 
 int main(int argc, char** argv) try {
