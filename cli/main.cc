@@ -157,20 +157,20 @@ CLI::App* AddTransfer(CLI::App& app, const char* name, const char* summary,
 }
 
 void AddImport(CLI::App& app, TransferOptions& options, int& status) {
-  CLI::App* import =
+  CLI::App* command =
       AddTransfer(app, "import", "Load a table from CSV, TSV or JSON Lines", options);
   transfer::Options& file = options.file;
-  import->add_option("--key", file.key, "The header's name for the row key, if not HBASE_ROW_KEY");
-  import->add_option("--family", file.family, "Every name is a qualifier in this family");
-  import->add_option("--skip", file.skip, "Lines to pass over at the start, such as a title");
-  import->add_flag("--trim", file.trim, "Drop the spaces around fields");
-  import->add_flag("--no-quotes", file.no_quotes, "Quotes are plain text, as in ImportTsv");
-  import->add_option("--timestamp", file.timestamp, "In ms, for cells that have none; or else now");
-  import->add_option("--from-line", file.from_line,
-                     "Write only from there, to go on after a failure");
-  import->callback([&options, &status] { status = RunImport(options);
-});
-}  // namespace
+  command->add_option("--key", file.key, "The header's name for the row key, if not HBASE_ROW_KEY");
+  command->add_option("--family", file.family, "Every name is a qualifier in this family");
+  command->add_option("--skip", file.skip, "Lines to pass over at the start, such as a title");
+  command->add_flag("--trim", file.trim, "Drop the spaces around fields");
+  command->add_flag("--no-quotes", file.no_quotes, "Quotes are plain text, as in ImportTsv");
+  command->add_option("--timestamp", file.timestamp,
+                      "In ms, for cells that have none; or else now");
+  command->add_option("--from-line", file.from_line,
+                      "Write only from there, to go on after a failure");
+  command->callback([&options, &status] { status = RunImport(options); });
+}
 
 void AddExport(CLI::App& app, TransferOptions& options, int& status) {
   CLI::App* command = AddTransfer(app, "export", "Save a table as CSV, TSV or JSON Lines", options);
@@ -268,7 +268,7 @@ int Main(int argc, char** argv) {
   return status;
 }
 
-}  // namespace hblite::cli
+}  // namespace
 }  // namespace hblite::cli
 
 int main(int argc, char** argv) try {
