@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-CALLS = [
+CALLS: list[tuple[str, str, dict[str, object] | None]] = [
     ("POST", "/inspector/state", {"table": "t", "count": 4}),
     ("POST", "/inspector/rows", {"table": "t"}),
     ("POST", "/inspector/skew", {"table": "t"}),
@@ -31,7 +31,7 @@ def time_calls(port: int, regions: int) -> None:
         times = []
         for _ in range(9):
             start = time.perf_counter()
-            connection.request(method, path, keys and json.dumps(keys))
+            connection.request(method, path, json.dumps(keys) if keys else None)
             response = connection.getresponse()
             size = len(response.read())
             times.append(time.perf_counter() - start)
