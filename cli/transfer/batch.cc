@@ -48,6 +48,7 @@ void Batch::BeginRow(std::string_view key, std::int64_t timestamp, std::int64_t 
 
 void Batch::Add(const Cell& cell) {
   bytes_.Varint(kWholeCell);
+  bytes_.Fixed(cell.type);
   bytes_.SizedBytes(cell.family);
   bytes_.SizedBytes(cell.qualifier);
   bytes_.Fixed(cell.timestamp);
@@ -66,8 +67,10 @@ void Batch::EndRow() {
   ++counts.rows;
 }
 
-void Batch::MakePuts(std::span<const ColumnName> columns, Durability durability,
-                     std::vector<Put>& puts) const {
+std::size_t Batch::MakeMutations(std::span<const ColumnName> columns, Durability durability,
+                                 std::vector<Put>& puts, std::vector<Delete>& deletes) const {
+  deletes.clear();
+  std::size_t filled = 0;
   Decoder in(bytes_.view());
   const auto read_times = [&](Cell& cell) {
     cell.timestamp = in.Fixed<std::int64_t>();
@@ -75,12 +78,13 @@ void Batch::MakePuts(std::span<const ColumnName> columns, Durability durability,
   };
   for (std::size_t i = 0; i < counts.rows; ++i) {
     const Put empty(in.SizedBytes());
-    Put& put = i < puts.size() ? puts[i] = empty : puts.emplace_back(empty);
+    Put& put = filled < puts.size() ? puts[filled] = empty : puts.emplace_back(empty);
     put.durability = durability;
     Cell cell;
     read_times(cell);
     for (std::uint64_t tag = in.Varint(); tag != kEndOfRow; tag = in.Varint()) {
       if (tag == kWholeCell) {
+        cell.type = in.Fixed<CellType>();
         cell.family = in.SizedBytes();
         cell.qualifier = in.SizedBytes();
         read_times(cell);
@@ -89,9 +93,15 @@ void Batch::MakePuts(std::span<const ColumnName> columns, Durability durability,
         cell.qualifier = columns[tag - kFirstColumn].qualifier;
       }
       cell.value = in.SizedBytes();
-      put.AddCell(cell);
+      if (cell.is_marker()) {
+        deletes.emplace_back(put.row()).WithDurability(durability).AddCell(cell);
+      } else {
+        put.AddCell(cell);
+      }
     }
+    if (!put.cells().empty()) ++filled;
   }
+  return filled;
 }
 
 void Batch::WriteTo(const File& file, const Options& options) const {

@@ -3,9 +3,9 @@
 // Nothing is written until the whole file is checked, and parsing costs as much as writing. So
 // batches wait in a temporary file, which also makes a pipe as good as a file.
 //
-//   row  = | key | timestamp | TTL | cell... | 0 |
-//   cell = | 2 + number of a column | value |  or  | 1 | family | qualifier | timestamp | TTL |
-//   value |
+//   row   = | key | timestamp | TTL | cell... | 0 |
+//   cell  = | 2 + number of a column | value |, or | 1 | whole | value |
+//   whole = | type | family | qualifier | timestamp | TTL |
 #pragma once
 
 #include <cstdint>
@@ -54,6 +54,7 @@ class Batch {
     std::uint64_t cells = 0;
     std::uint64_t empty_rows = 0;  // With a key and no cell, so not stored.
     std::uint64_t end_line = 0;    // Of the record that says that the file ends.
+    std::uint64_t total_line = 0;  // Of a row that looks like a spreadsheet's sum.
   };
 
   void Clear();
@@ -68,9 +69,9 @@ class Batch {
   void Add(const Cell& cell);
   void EndRow();
 
-  // Fills the first `counts.rows` of `puts`, reusing their memory.
-  void MakePuts(std::span<const ColumnName> columns, Durability durability,
-                std::vector<Put>& puts) const;
+  // Returns how many of `puts` it filled, reusing their memory. Markers go into `deletes`.
+  std::size_t MakeMutations(std::span<const ColumnName> columns, Durability durability,
+                            std::vector<Put>& puts, std::vector<Delete>& deletes) const;
 
   void WriteTo(const File& file, const Options& options) const;
   bool ReadFrom(const File& file, const Options& options);  // False at the end.

@@ -141,6 +141,9 @@ class CsvReader : public Reader {
     Splitter(input_, options_)
         .Split(chunk.text, chunk.first_line, [&](Record record, std::uint64_t line) {
           CheckShape(record, line);
+          if (record[key_].size() == 5 && EqualsIgnoringCase(record[key_], "Total")) {
+            batch.counts.total_line = line;
+          }
           if (line >= options_.from_line) AddRow(record, batch, scratch);
         });
   }

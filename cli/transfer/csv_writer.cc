@@ -155,8 +155,7 @@ class CsvWriter {
   // With a separator after it.
   void AddText(std::string_view text, bool guarded) {
     if (guarded) text = guarded_.assign("'").append(text);
-    bool quoted = false;
-    for (const char c : text) quoted |= quoted_[static_cast<unsigned char>(c)];
+    const bool quoted = std::ranges::any_of(text, [&](unsigned char c) { return quoted_[c]; });
     const std::size_t most = 2 * text.size() + 3;
     char* at = text_.Reserve(most);
     at = quoted ? at + csv_write(at, most, text.data(), text.size()) : WriteBytes(at, text);
@@ -195,6 +194,10 @@ Summary WriteCsv(const Connection& db, Scan scan, const Options& options, const 
   } else {
     fields = ParseFields(SplitColumnList(options.columns), options, nullptr);
     for (const Field& field : fields) {
+      if (field.role == Role::kCell && field.name.find(':') == std::string::npos) {
+        Invalid("--columns needs FAMILY:QUALIFIER, not {}; the empty qualifier is FAMILY:",
+                Quoted(field.name));
+      }
       if (field.role == Role::kCell) scan.AddColumn(field.column.family, field.column.qualifier);
       if (field.role == Role::kTtl || field.role == Role::kSkipped) {
         shell::Unsupported("Export does not support the column {}", Quoted(field.name));

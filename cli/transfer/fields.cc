@@ -33,7 +33,6 @@ void SetType(Field& field, std::string_view name) {
             fmt::to_string(fmt::join(kTypeNames, ", ")), Quoted(name));
   }
   field.type = static_cast<Type>(known - kTypeNames.begin());
-  field.typed = true;
 }
 
 // By ImportTsv's names.
@@ -86,9 +85,9 @@ Field* FindField(std::vector<Field>& fields, std::string_view name) {
   const std::string shown = Quoted(fmt::format("{}", fmt::join(names, "', '")));
   if (!options.columns.empty()) Invalid("--columns needs one {}, and has {}", kRowKeyName, shown);
   const std::size_t other = names[0].find_first_of(",;\t|");
-  if (names.size() == 1 && other != std::string::npos && names[0].starts_with("sep=")) {
-    Invalid("The line {0} is no header; give --skip 1 --separator '{1}'", shown,
-            names[0].substr(4));
+  if (names[0].starts_with("sep=")) {
+    Invalid("The line {} is no header; give --skip 1{}", shown,
+            names[0].size() == 5 ? fmt::format(" --separator '{}'", names[0][4]) : "");
   }
   if (names.size() == 1 && other != std::string::npos) {
     Invalid("The header is the one field {}; give --separator '{}', or --skip for a title", shown,
@@ -104,6 +103,8 @@ template <typename Number>
 bool Parse(std::string_view text, Number& number) {
   text = Trimmed(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  // So pandas writes whole numbers in a column with gaps. "1.000" could mean a thousand.
+  if (std::is_integral_v<Number> && text.ends_with(".0")) text.remove_suffix(2);
   const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
   return result.ec == std::errc() && result.ptr == text.data() + text.size();
 }
@@ -143,10 +144,16 @@ std::string EscapeName(std::string_view bytes) {
   return name;
 }
 
+// Most text is ASCII, which can be tested eight bytes at a time.
+constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+constexpr std::uint64_t kTopBits = kOnes << 7;
+
 bool IsPrintableAscii(std::string_view bytes) {
-  std::uint8_t outside = 0;
-  for (const char c : bytes) outside |= static_cast<std::uint8_t>(c - ' ') > '~' - ' ' ? 1 : 0;
-  return outside == 0;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    const auto eight = LoadFixed<std::uint64_t>(bytes.data());
+    if (((eight | (eight - ' ' * kOnes) | (eight + kOnes)) & kTopBits) != 0) return false;
+  }
+  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 }  // namespace
@@ -261,17 +268,15 @@ std::int64_t ToMillis(const Field& field, std::string_view text) {
 }
 
 std::size_t FindNonUtf8(std::string_view bytes) {
-  constexpr std::size_t kStride = 64;  // Most text is ASCII, which is quicker to pass over.
   rapidjson::MemoryStream in(bytes.data(), bytes.size());
   for (unsigned code = 0; in.Tell() < bytes.size();) {
-    const std::string_view part = bytes.substr(in.Tell(), kStride);
-    std::uint8_t bits = 0;
-    for (const char c : part) bits |= static_cast<std::uint8_t>(c | (c - 1));
-    if (bits < 0x80) in.src_ += part.size();
-    while (in.src_ < part.data() + part.size()) {
-      const std::size_t at = in.Tell();
-      if (!rapidjson::UTF8<>::Decode(in, &code) || code == 0) return at;
+    const char* at = in.src_;
+    for (; in.end_ - at > 8; at += 8) {
+      const auto eight = LoadFixed<std::uint64_t>(at);
+      if (((eight | (eight - kOnes)) & kTopBits) != 0) break;
     }
+    in.src_ = at;
+    if (!rapidjson::UTF8<>::Decode(in, &code) || code == 0) return at - bytes.data();
   }
   return std::string_view::npos;
 }

@@ -21,7 +21,6 @@ struct Field {
   Role role = Role::kCell;
   ColumnName column{};
   Type type = Type::kText;
-  bool typed = false;  // The user chose the type.
 };
 
 inline constexpr std::string_view kRowKeyName = "HBASE_ROW_KEY";

@@ -17,16 +17,10 @@ namespace {
 
 constexpr std::size_t kFirstReadBytes = 64 << 10;
 
+// For a byte that is seldom there, `find` is several times as quick as std::count.
 std::size_t Count(std::string_view text, char c) {
   std::size_t count = 0;
-  // A byte can hold the count of each part, so the loop is done 16 bytes at a time.
-  for (constexpr std::size_t kPart = 240; !text.empty();) {
-    const std::string_view part = text.substr(0, kPart);
-    std::uint8_t in_part = 0;
-    for (const char each : part) in_part += each == c ? 1 : 0;
-    count += in_part;
-    text.remove_prefix(part.size());
-  }
+  for (std::size_t at = text.find(c); at != text.npos; at = text.find(c, at + 1)) ++count;
   return count;
 }
 

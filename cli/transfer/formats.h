@@ -16,7 +16,7 @@ std::unique_ptr<Reader> NewJsonReader(Input& input, const Options& options, Targ
 inline constexpr std::size_t kWriteBytes = 256 << 10;
 
 // Cells of a wide row that a scan holds at once.
-inline constexpr int kScanBatchCells = 1000;
+inline constexpr int kScanBatchCells = 100;
 
 Summary WriteCsv(const Connection& db, Scan scan, const Options& options, const Output& output);
 Summary WriteJson(const Connection& db, Scan scan, const Options& options, const Output& output);

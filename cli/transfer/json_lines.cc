@@ -1,4 +1,4 @@
-// JSON Lines, the form that loses nothing:
+// JSON Lines, the form that keeps all that a read can see:
 //
 //   {"hblite":1,"table":"t","attributes":{},"families":[{"name":"f",...}],"splits":["m"]}
 //   {"row":"r","cells":[{"column":"f:q","timestamp":5,"ttl":60000,"value":{"hex":"00ff"}}]}
@@ -16,6 +16,7 @@
 #include "cli/shell/refuse.h"
 #include "cli/transfer/fields.h"
 #include "cli/transfer/formats.h"
+#include "cli/transfer/pipeline.h"
 #include "cli/transfer/progress.h"
 
 namespace hblite::transfer {
@@ -80,6 +81,17 @@ std::int64_t MillisOf(const Json* json, std::string_view key, std::int64_t other
     Invalid("Expected a whole number of milliseconds for '{}'", key);
   }
   return json->GetInt64();
+}
+
+CellType MarkerOf(const Json& json, std::string_view qualifier) {
+  using enum CellType;
+  for (const CellType type : {kDelete, kDeleteColumn, kDeleteFamily, kDeleteFamilyVersion}) {
+    if (!json.IsString() || TextOf(json) != hblite::NameOf(type)) continue;
+    if (qualifier.empty() || type == kDelete || type == kDeleteColumn) return type;
+  }
+  Invalid(
+      "Expected Delete or DeleteColumn for 'type', or without a qualifier also DeleteFamily or "
+      "DeleteFamilyVersion");
 }
 
 std::span<const Json> ItemsOf(const Json* json, std::string_view key) {
@@ -202,17 +214,22 @@ class JsonReader : public Reader {
     const std::string_view key = BytesOf(row, "row", scratch[0]);
     batch.BeginRow(key, 0, kNoTtl);
     for (const Json& item : ItemsOf(cells, "cells")) {
-      const auto [column, timestamp, value, ttl] =
-          Members(item, "a cell", {"column", "timestamp", "value", "ttl"});
+      const auto [column, timestamp, value, ttl, type] =
+          Members(item, "a cell", {"column", "timestamp", "value", "ttl", "type"});
       const std::string_view name = BytesOf(column, "column", scratch[1]);
       const std::size_t colon = name.find(':');
       if (colon == name.npos)
         Invalid("Expected FAMILY:QUALIFIER for 'column', not {}", Quoted(name));
-      const Cell cell = {.family = name.substr(0, colon),
-                         .qualifier = name.substr(colon + 1),
-                         .value = BytesOf(value, "value", scratch[2]),
-                         .timestamp = MillisOf(timestamp, "timestamp", target_.timestamp),
-                         .ttl_ms = MillisOf(ttl, "ttl", kNoTtl)};
+      const Cell cell = {
+          .family = name.substr(0, colon),
+          .qualifier = name.substr(colon + 1),
+          .value = type != nullptr ? "" : BytesOf(value, "value", scratch[2]),
+          .timestamp = MillisOf(timestamp, "timestamp", target_.timestamp),
+          .ttl_ms = MillisOf(ttl, "ttl", kNoTtl),
+          .type = type != nullptr ? MarkerOf(*type, name.substr(colon + 1)) : CellType::kPut};
+      if (cell.is_marker() && (timestamp == nullptr || value != nullptr || ttl != nullptr)) {
+        Invalid("A cell with a 'type' has a 'timestamp', and no 'value' or 'ttl'");
+      }
       target_.CheckFamily(cell.family);
       target_.CheckSize(key.size() + name.size() - 1 + cell.value.size());
       batch.Add(cell);
@@ -227,7 +244,10 @@ class JsonReader : public Reader {
 
 class JsonWriter {
  public:
-  explicit JsonWriter(const Output& output) : output_(output) {}
+  void MoveTo(const Output& output) {
+    output.Write({text_.GetString(), text_.GetSize()});
+    text_.Clear();
+  }
 
   void WriteSchema(const TableDescriptor& table, std::span<const RegionInfo> regions) {
     json_.StartObject();
@@ -252,19 +272,25 @@ class JsonWriter {
     EndLine();
   }
 
-  // As many of the cells as suit a line. Returns the rest.
+  // As many of the cells of the first row as suit a line. Returns the rest.
   std::span<const Cell> WriteLine(std::span<const Cell> cells) {
     const std::size_t start = text_.GetSize();
     json_.StartObject();
-    Add("row", cells[0].row);
+    const std::string_view row = cells[0].row;
+    Add("row", row);
     StartArray("cells");
     for (; !cells.empty() && text_.GetSize() - start < kLineBytes; cells = cells.subspan(1)) {
       const Cell& cell = cells[0];
+      if (cell.row.data() != row.data() && cell.row != row) break;
       json_.StartObject();
       Add("column", column_.assign(cell.family).append(1, ':').append(cell.qualifier));
       Add("timestamp", cell.timestamp);
-      if (cell.ttl_ms != kNoTtl) Add("ttl", cell.ttl_ms);
-      Add("value", cell.value);
+      if (cell.is_marker()) {
+        Add("type", hblite::NameOf(cell.type));
+      } else {
+        if (cell.ttl_ms != kNoTtl) Add("ttl", cell.ttl_ms);
+        Add("value", cell.value);
+      }
       json_.EndObject();
     }
     json_.EndArray();
@@ -278,7 +304,7 @@ class JsonWriter {
     json_.StartObject();
     json_.Key("end");
     json_.Bool(true);
-    EndLine(/*gathered_bytes=*/0);
+    EndLine();
   }
 
  private:
@@ -319,21 +345,50 @@ class JsonWriter {
     json_.StartArray();
   }
 
-  void EndLine(std::size_t gathered_bytes = kWriteBytes) {
+  void EndLine() {
     json_.EndObject();
     text_.Put('\n');
     json_.Reset(text_);
-    if (text_.GetSize() < gathered_bytes) return;
-    output_.Write({text_.GetString(), text_.GetSize()});
-    text_.Clear();
   }
 
-  const Output& output_;
   rapidjson::StringBuffer text_;
   rapidjson::Writer<rapidjson::StringBuffer> json_{text_};
   std::string column_;
   std::string hex_;
 };
+
+// Spelling cells out takes several times as long as scanning them, so threads share it.
+void WriteCells(Scanner scanner, const Output& output, Summary& summary) {
+  struct Item {
+    CellList cells;
+    JsonWriter writer;
+    std::uint64_t lines = 0;
+  };
+  Progress progress("Exporting", 0, "rows", output.is_terminal());
+  const Row* row = scanner.Next();
+  const auto read = [&](Item& item) {
+    item.cells.Clear();
+    for (std::size_t bytes = 0; row != nullptr && bytes < kWriteBytes / 2; row = scanner.Next()) {
+      for (const Cell& cell : *row) {
+        item.cells.Add(cell);
+        bytes += cell.serialized_bytes();
+      }
+    }
+    return !item.cells.cells().empty();
+  };
+  const auto spell = [](Item& item) {
+    item.lines = 0;
+    for (std::span<const Cell> rest = item.cells.cells(); !rest.empty(); ++item.lines) {
+      rest = item.writer.WriteLine(rest);
+    }
+  };
+  const auto write = [&](Item& item) {
+    item.writer.MoveTo(output);
+    summary.cells += item.cells.cells().size();
+    progress.Set(summary.rows += item.lines);
+  };
+  Pipeline<Item>::Run({read, spell, write});
+}
 
 }  // namespace
 
@@ -342,19 +397,30 @@ std::unique_ptr<Reader> NewJsonReader(Input& input, const Options& options, Targ
 }
 
 Summary WriteJson(const Connection& db, Scan scan, const Options& options, const Output& output) {
-  JsonWriter writer(output);
-  writer.WriteSchema(db.admin().DescribeTable(options.table), db.admin().GetRegions(options.table));
+  const TableDescriptor table = db.admin().DescribeTable(options.table);
+  JsonWriter writer;
+  writer.WriteSchema(table, db.admin().GetRegions(options.table));
+  writer.MoveTo(output);
+
+  // A read of the past sees the deleted cells that a family keeps, so those go too, with their
+  // markers. But a scan cannot tell the order of writing, by which the new behaviour hides them.
   Summary summary;
-  Progress progress("Exporting", 0, "rows", output.is_terminal());
-  for (const Row& row :
-       db.table(options.table).Scan(scan.WithAllVersions().WithBatch(kScanBatchCells))) {
-    for (std::span<const Cell> rest = row.cells(); !rest.empty(); ++summary.rows) {
-      rest = writer.WriteLine(rest);
-    }
-    summary.cells += row.size();
-    if (summary.rows % 1024 == 0) progress.Set(summary.rows);
+  Scan raw = scan.WithAllVersions().WithBatch(kScanBatchCells);
+  raw.raw = true;
+  for (const FamilyDescriptor& family : table.families) {
+    const bool keeps = family.keep_deleted_cells != KeepDeletedCells::kFalse;
+    (keeps && !family.new_version_behavior ? raw : scan).AddFamily(family.name);
+    if (!keeps || !family.new_version_behavior) continue;
+    summary.notes.push_back(
+        fmt::format("The deleted cells of family {} are left out, as it has NEW_VERSION_BEHAVIOR",
+                    Quoted(family.name)));
+  }
+  for (const Scan& pass : {scan, raw}) {
+    if (pass.columns.families().empty()) continue;
+    WriteCells(db.table(options.table).Scan(pass), output, summary);
   }
   writer.WriteEnd();
+  writer.MoveTo(output);
   return summary;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <future>
 
 #include "cli/shell/refuse.h"
 #include "cli/transfer/formats.h"
@@ -23,6 +24,9 @@ constexpr std::size_t kRemoteChunkBytes = 1 << 20;
 
 // Rows bypass the log of a local store, so they are committed by a flush after this many bytes.
 constexpr std::uint64_t kCommitBytes = 512 << 20;
+
+// Nothing runs beside the last flush, so one that starts this far from the end keeps it short.
+constexpr std::uint64_t kTailBytes = 16 << 20;
 
 // Puts keep their memory for the next batch, until that could have grown with this many bytes.
 constexpr std::size_t kReuseBytes = 4 << 20;
@@ -116,6 +120,7 @@ void Import::Check(std::size_t chunk_bytes) {
   std::uint64_t bytes = 0;
   std::uint64_t empty_rows = 0;
   std::uint64_t end_line = 0;
+  std::uint64_t total_line = 0;
   const auto parse = [&](Item& item) {
     item.batch.Clear();
     item.batch.counts.last_line = item.chunk.last_line;
@@ -131,6 +136,8 @@ void Import::Check(std::size_t chunk_bytes) {
     summary_.rows += counts.rows;
     summary_.cells += counts.cells;
     empty_rows += counts.empty_rows;
+    total_line = std::max(total_line, counts.total_line);
+    spool_bytes_ += item.batch.size();
     if (counts.rows > 0) item.batch.WriteTo(spool_, options_);
     progress.Set(bytes += item.chunk.text.size());
   };
@@ -140,6 +147,10 @@ void Import::Check(std::size_t chunk_bytes) {
     throw input_.At(input_.line() - 1,
                     {ErrorCode::kIllegalArgument,
                      R"(The file was cut short: its last line is not {"end":true})"});
+  }
+  if (total_line != 0) {
+    summary_.notes.push_back(fmt::format(
+        "Line {} has the key Total, and is stored as a row like any other", total_line));
   }
   if (empty_rows > 0) {
     summary_.notes.push_back(fmt::format(
@@ -162,13 +173,17 @@ void Import::CreateTable(const Admin& admin) {
     if (is_new) admin.DeleteNamespace(name_space);
     throw;
   }
-  summary_.notes.insert(summary_.notes.begin(), "Created table " + table.name);
+  std::string note = fmt::format("Created table {} with", table.name);
+  for (const FamilyDescriptor& family : table.families) note += " " + shell::Quoted(family.name);
+  summary_.notes.insert(summary_.notes.begin(), note);
 }
 
 void Import::WriteRows(const Connection& db) {
   struct Item {
     Batch batch;
     std::vector<Put> puts;
+    std::size_t filled = 0;
+    std::vector<Delete> deletes;
     std::size_t reused_bytes = 0;
   };
   // A cluster can lose a server and carry on, so there only the log makes a write safe.
@@ -180,18 +195,27 @@ void Import::WriteRows(const Connection& db) {
   Progress progress("Writing ", summary_.rows, "rows");
   std::uint64_t rows = 0;
   std::uint64_t uncommitted_bytes = 0;
+  std::uint64_t bytes_left = spool_bytes_;
+  const bool flushes_early = local && spool_bytes_ > kTailBytes / 4;
+  std::future<void> early_flush;  // If it fails, the last flush tries again.
   const auto build = [&](Item& item) {
     if (item.reused_bytes > kReuseBytes) {
       item.puts.clear();
       item.reused_bytes = 0;
     }
     item.reused_bytes += item.batch.size();
-    item.batch.MakePuts(reader_->columns, durability, item.puts);
+    item.filled = item.batch.MakeMutations(reader_->columns, durability, item.puts, item.deletes);
   };
   const auto write = [&](Item& item) {
-    table.Put(std::span(item.puts).first(item.batch.counts.rows));
+    if (!item.deletes.empty()) table.Delete(item.deletes);
+    table.Put(std::span(item.puts).first(item.filled));
     written_line_ = item.batch.counts.last_line;
     progress.Set(rows += item.batch.counts.rows);
+    bytes_left -= item.batch.size();
+    if (flushes_early && !early_flush.valid() &&
+        bytes_left < std::min(spool_bytes_ / 2, kTailBytes)) {
+      early_flush = std::async(std::launch::async, [&] { db.admin().Flush(options_.table); });
+    }
     if (local && (uncommitted_bytes += item.batch.size()) < kCommitBytes) return;
     if (local) db.admin().Flush(options_.table);
     uncommitted_bytes = 0;
@@ -240,6 +264,9 @@ Summary Export(const Connection& db, const Options& options) {
   scan.cache_blocks = false;
   scan.WithStartRow(Bytes::ToBytesBinary(options.start_row));
   scan.WithStopRow(Bytes::ToBytesBinary(options.stop_row));
+  if (!scan.stop_row.empty() && scan.stop_row <= scan.start_row) {
+    Invalid("--stop-row must come after --start-row");
+  }
   Output output(options);
   Summary summary = write(db, scan, options, output);
   output.Commit();

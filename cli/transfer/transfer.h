@@ -30,6 +30,7 @@ class Import {
   bool table_exists_ = false;
   std::unique_ptr<Reader> reader_;
   const File spool_;
+  std::uint64_t spool_bytes_ = 0;
   Summary summary_;
   std::uint64_t written_line_ = 0;
   std::uint64_t committed_line_ = 0;

@@ -207,9 +207,12 @@ test_import_and_export() {
   expect 1 "people.csv:2: 'name' has the type int" "${import[@]}" --type name=int
   expect 1 'There is no store in moved' "$hblite" export moved people out.csv
   expect 1 '' test -e moved -o -e out.csv
-  expect 0 $'Created table people\nImported 2 line(s) with 3 cell(s)' "${import[@]}" --type age=int
+  expect 0 $'Created table people with \'f\'\nImported 2 line(s) with 3 cell(s)' \
+    "${import[@]}" --type age=int
   expect 0 $'HBASE_ROW_KEY,f:age:int,f:name\nann,30,\'=1+1\nbob,,"B, ob"' \
     "$hblite" export moved people - --format csv --type f:age=int
+  expect 0 'Line 2 has the key Total' "$hblite" import moved sums - --format csv \
+    --columns HBASE_ROW_KEY,f:n <<<$'a,1\nTOTAL,1'
   expect 1 'Give --format' "$hblite" export moved people out.xlsx
   expect 1 "store's own folder" "$hblite" export moved people moved/MANIFEST --format csv
   expect 1 'Cannot write /dev/full: No space' "$hblite" export moved people /dev/full --format csv

@@ -38,9 +38,9 @@ struct Store {
     return (std::ostringstream() << std::ifstream(options.file).rdbuf()).str();
   }
 
-  [[nodiscard]] std::string Cells(bool with_times = false) const {
+  [[nodiscard]] std::string Cells(bool with_times = false, Scan scan = {}) const {
     std::string text;
-    for (const Row& row : db.table("t").Scan(Scan().WithVersions(with_times ? kAllVersions : 1))) {
+    for (const Row& row : db.table("t").Scan(scan.WithVersions(with_times ? kAllVersions : 1))) {
       for (const Cell& cell : row) {
         text += Bytes::ToStringBinary(
             fmt::format("{}/{}:{}={}", cell.row, cell.family, cell.qualifier, cell.value));
@@ -68,7 +68,7 @@ TEST(Import, ReadsFilesAsPeopleSaveThem) {
       {"HBASE_ROW_KEY,f:a,f:n:short\nr1,x y,1\nr2,é,\n", {}},
       {"\xEF\xBB\xBFHBASE_ROW_KEY,f:a,f:n:short\r\nr1,x y,1\r\nr2,é,", {}},
       {"HBASE_ROW_KEY,f:a,f:n:short\rr1,x y,1\rr2,é,\r", {}},
-      {"\n,,\nhbase_row_key,f:a,f:n:SHORT,,\n\nr2,é,,,\n,,,,\n  \nr1,x y,+01 ,,\n\n", {}},
+      {"\n,,\nhbase_row_key,f:a,f:n:SHORT,,\n\nr2,é,,,\n,,,,\n  \nr1,x y,+01.0 ,,\n\n", {}},
       {R"("f:n:short","HBASE_ROW_KEY","f:a")"
        "\n"
        R"("1","r1","x y")"
@@ -142,6 +142,7 @@ TEST(Import, NamesWhatIsWrongAndChangesNothing) {
       {csv + "r2,x,\"1,234\"\nr3\n",
        {},
        "4: 'f:n' has the type int, and '1,234' is no whole number"},
+      {csv + "r2,x,1.000\n", {}, "4: 'f:n' has the type int"},
       {csv + "r2,x,2147483648\n", {}, "4: 'f:n' has the type int"},
       {csv + "r2,5\" disk,1\nr3,x,1\n", {}, "4: Field 2 has a quote"},
       {csv + "r2,\"open,1\nr3,x,1\n", {}, "4: Field 2 has a quote"},
@@ -183,6 +184,10 @@ TEST(Import, NamesWhatIsWrongAndChangesNothing) {
       {cell(R"("column":"f:q","value":5)"), kJson, "3: Expected a string or"},
       {cell(R"("column":"f:q","value":{"hex":"abc"})"), kJson, "3: Expected pairs of hex digits"},
       {cell(R"("column":"f:q","value":"","timestamp":1.5)"), kJson, "3: Expected a whole number"},
+      {cell(R"("column":"f:q","type":"DeleteFamily","timestamp":1)"), kJson,
+       "3: Expected Delete or"},
+      {cell(R"("column":"f:q","type":"Delete")"), kJson,
+       "3: A cell with a 'type' has a 'timestamp'"},
       {R"({"hblite":2})", kJson, "1: This hblite reads only version 1"},
       {R"({"row":"r","cells":[]})", kJson, "Table t does not exist"},
       {R"({"hblite":1,"families":[{"name":"f","attributes":{"VERSIONS":"0"}}]})"
@@ -266,6 +271,8 @@ TEST(Export, ReplacesAFileOnlyWithAWholeOne) {
   fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink(file, store.folder.path() + "/link.csv");
   EXPECT_THROW(store.Save({.file = "link.csv", .types = {"f:q=int"}}), Error);
+  EXPECT_THROW(store.Save({.start_row = "z", .stop_row = "a"}), Error);
+  EXPECT_THROW(store.Save({.columns = "HBASE_ROW_KEY,f"}), Error);
   const std::atomic<int> signal = 2;
   EXPECT_THROW(store.Save({.format = "jsonl", .signal = &signal}), Error);
   EXPECT_EQ(fs::file_size(file), good.size() + 11);
@@ -327,6 +334,33 @@ TEST(Transfer, RandomTablesSurviveEachFormat) {
       ASSERT_EQ(copy.Cells(lossless), store.Cells(lossless)) << text;
       ASSERT_EQ(copy.Save(options), text);  // Which for JSON Lines has the schema and the splits.
     }
+  }
+}
+
+TEST(Transfer, JsonLinesKeepsWhatAReadOfThePastSees) {
+  std::mt19937 random(5);
+  const Store store;
+  store.db.admin().CreateTable(
+      {.name = "t",
+       .families = {
+           {.name = "f", .max_versions = 99, .keep_deleted_cells = KeepDeletedCells::kTrue},
+           {.name = "g"}}});
+  for (int i = 0; i < 600; ++i) {
+    const std::string row = std::to_string(random() % 60);
+    const char* family = random() % 4 == 0 ? "g" : "f";
+    const int time = static_cast<int>(random() % 8);
+    const Mutation choices[] = {
+        Put(row).Add(family, "q", time, std::to_string(i)),
+        Delete(row).AddColumn(family, "q", time), Delete(row).AddColumns(family, "q", time),
+        Delete(row).AddFamily(family, time), Delete(row).AddFamilyVersion(family, time)};
+    store.db.table("t").Mutate(choices[random() % 3 == 0 ? 1 + random() % 4 : 0]);
+  }
+  const Store copy;
+  ASSERT_EQ(copy.Load(store.Save(kJson), kJson), "");
+  EXPECT_EQ(copy.Cells(true), store.Cells(true));
+  for (int before = 1; before < 9; ++before) {
+    const Scan past = Scan().AddFamily("f").WithTimeRange(0, before);
+    EXPECT_EQ(copy.Cells(true, past), store.Cells(true, past)) << before;
   }
 }
 
