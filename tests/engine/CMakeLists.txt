@@ -36,6 +36,8 @@ endforeach()
 set_tests_properties(Sweep.tmpfs PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
 add_test(NAME Sweep.system-calls
   COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/sweep/system_calls.sh $<TARGET_FILE:hblite_sweep>)
+add_test(NAME PlantedBugs.EverySyncAndChecksumHasOne COMMAND bash scripts/suites/planted-bugs short
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 if(HBLITE_COMMAND)
   add_test(NAME Sweep.kill-served
     COMMAND ${CMAKE_COMMAND} -E env HBLITE_COMMAND=$<TARGET_FILE:hblite>

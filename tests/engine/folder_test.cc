@@ -96,6 +96,25 @@ TEST_F(Folder, AStoreOfFormat1OpensWhole) {
   }
 }
 
+// Left by a kill: a snapshot, two regions that share its files, a sealed log and a live one.
+TEST_F(Folder, AStoreOfFormat2OpensWhole) {
+  std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-2", folder_.path());
+  const Connection db = Open();
+  db.admin().CloneSnapshot("s", "clone");
+  const auto initials = [&](const char* table) {
+    std::string text;
+    for (const Row& row : db.table(table).Scan(Scan().WithAllVersions())) {
+      text.append(" ").append(row.key()).append(":");
+      for (const Cell& cell : row) text += cell.value.front();
+    }
+    return text;
+  };
+  // The values are "flushed" and "logged".
+  EXPECT_EQ(initials("t"), " r1:ff r2:ff r3:ff r4:lfl r5:lfl r6:ll r7:ll r8:ll r9:ll");
+  EXPECT_EQ(initials("clone"), " r0:ff r1:ff r2:ff r3:ff r4:ff r5:ff");
+  EXPECT_EQ(db.admin().GetRegions("t").size(), 2U);
+}
+
 TEST_F(Folder, AnAttributeThatFormat1StoredUnreadDoesNotKeepTheStoreShut) {
   std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-1-bad-attribute", folder_.path());
   std::string warnings;
