@@ -20,16 +20,21 @@ void Resumer::Adopt(const std::vector<std::shared_ptr<Region>>& unflushed) {
 }
 
 void Resumer::Try(bool urgent) {
-  constexpr std::chrono::milliseconds kCostlyTry(100);
+  constexpr std::chrono::milliseconds kLongestWait(100);
   Clock& clock = *services_.options.clock;
+  const std::chrono::nanoseconds asked = clock.Monotonic();
   const std::lock_guard lock(services_.resume_mutex);
-  const std::chrono::nanoseconds start = clock.Monotonic();
-  if (!services_.log->waits_for_room() || (start < pause_ends_ && !urgent)) return;
+  if (!services_.log->waits_for_room()) return;
+  if (!urgent) {
+    const std::chrono::nanoseconds pause = pause_ends_ - clock.Monotonic();
+    if (last_try_ > asked || pause > kLongestWait) return;
+    if (pause.count() > 0) clock.Sleep(pause);
+  }
+  last_try_ = clock.Monotonic();
   try {
     Run();
   } catch (const Error& error) {
-    const std::chrono::nanoseconds took = clock.Monotonic() - start;
-    if (took >= kCostlyTry) pause_ends_ = start + 10 * took;
+    pause_ends_ = last_try_ + 10 * (clock.Monotonic() - last_try_);
     if (error.code() == ErrorCode::kNoSpace) return;
     services_.options.warn(std::string("Resuming after a full disk failed: ") + error.what());
   }

@@ -22,8 +22,8 @@ class Resumer {
   // Takes over the regions that recovery had no room to flush.
   void Adopt(const std::vector<std::shared_ptr<Region>>& unflushed);
 
-  // If there is still no room, the log stays stopped. After a try that cost much and failed there
-  // is a pause, which only an `urgent` one ignores.
+  // If there is still no room, the log stays stopped. To spare the disk, such tries get a tenth of
+  // the time: one that is not `urgent` sits out a short pause, and gives up at a long one.
   void Try(bool urgent);
 
  private:
@@ -33,7 +33,8 @@ class Resumer {
   LogKeeper& log_keeper_;
   Flusher& flusher_;
   Compactor& compactor_;
-  std::chrono::nanoseconds pause_ends_{};  // Guarded by Services::resume_mutex.
+  std::chrono::nanoseconds last_try_{};  // Both are guarded by Services::resume_mutex.
+  std::chrono::nanoseconds pause_ends_{};
 };
 
 }  // namespace hblite::region

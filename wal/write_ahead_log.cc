@@ -202,7 +202,7 @@ void WriteAheadLog::Close() {
 void WriteAheadLog::ThrowIfFailed() const {
   if (!failed_) return;
   const std::lock_guard lock(mutex_);
-  if (failure_) throw Error(*failure_);
+  if (failure_) throw Error(failure_->code(), failure_->what());  // Shares no text with it.
 }
 
 bool WriteAheadLog::waits_for_room() const {

@@ -290,20 +290,24 @@ TEST_F(Disk, TriesToResumeThatFailGiveTheirRoomBack) {
   }
 }
 
-TEST_F(Disk, ACostlyTryToResumeIsFollowedByAPause) {
+TEST_F(Disk, TriesToResumeGetATenthOfTheTime) {
   Write("a");
   int tries = 0;
+  std::chrono::milliseconds cost = 1s;
   disk_->SetHook([&](Call call, const std::string& path) {
     if (call != Call::kAppend) return true;
     tries += IsStoreFile(path) ? 1 : 0;
-    clock_->Advance(1s);
+    clock_->Advance(cost);
     throw Error(ErrorCode::kNoSpace, "Injected fault");
   });
   for (int i = 0; i < 5; ++i) EXPECT_EQ(CodeOf([&] { Write("b"); }), ErrorCode::kNoSpace);
-  disk_->SetHook(nullptr);
   EXPECT_EQ(tries, 1);
-  clock_->Advance(10s);
+  clock_->Advance(9s);
+  cost = 5ms;
+  EXPECT_EQ(CodeOf([&] { Write("b"); }), ErrorCode::kNoSpace);
+  disk_->SetHook(nullptr);
   Write("c");
+  EXPECT_EQ(clock_->slept(), 45ms);
   EXPECT_EQ(Keys(db_), "abc");
 }
 
@@ -442,20 +446,23 @@ TEST_F(Disk, ARecordOfAnotherLogOrOffsetIsNotReplayed) {
   EXPECT_EQ(keys_with(disk_->Contents().at(path).substr(bytes.size())), "");
 }
 
+// With this many blocks of the same sizes, the two files have the same footer.
 TEST_F(Disk, AStoreFileThatHasGrownOrHoldsItsTwinIsNamed) {
-  Write("a");
-  db_.admin().Flush("t");
-  Write("b");
+  TableDescriptor table = db_.admin().DescribeTable("t");
+  for (FamilyDescriptor& family : table.families) family.Set("BLOCKSIZE", "1024");
+  db_.admin().ModifyTable(table);
+  for (int row = 1000; row < 3000; ++row) {
+    const std::string f(1100, 'f');
+    const std::string g(1100, 'g');
+    db_.table("t").Put(Put(std::to_string(row)).Add("f", "q", f).Add("g", "q", g));
+  }
   db_.Close();
   auto files = disk_->Contents();
   std::erase_if(files, [](const auto& file) { return !IsStoreFile(file.first); });
-  ASSERT_EQ(files.size(), 4U);
-  for (const auto& [path, bytes] : files) {
-    EXPECT_THAT(ReadDamaged(*disk_, path, bytes + "more"), NamesDamageIn(path));
-    for (const auto& [other, other_bytes] : files) {
-      if (other == path) continue;
-      EXPECT_THAT(ReadDamaged(*disk_, path, other_bytes), NamesDamageIn(path)) << other;
-    }
+  ASSERT_EQ(files.size(), 2U);
+  const auto& [path, bytes] = *files.begin();
+  for (const std::string& wrong : {bytes + "more", files.rbegin()->second}) {
+    EXPECT_THAT(ReadDamaged(*disk_, path, wrong).substr(0, 200), NamesDamageIn(path));
   }
 }
 

@@ -191,7 +191,7 @@ std::int64_t WriteUntilFull(const Connection& db, const std::string& prefix) {
   }
 }
 
-// After a costly try, the store pauses before the next.
+// After a slow try, the store pauses before the next.
 void WriteOnceResumed(const Connection& db, const std::string& prefix) {
   for (int tries = 1; CodeOf([&] { db.table("t").Put(RowOf(prefix, 1)); }); ++tries) {
     Require(tries < 6000, "The store did not resume");
