@@ -74,6 +74,8 @@ class LineEditor {
   std::optional<std::string> Read(bool continued) {
     prompt_ = continued ? "      * " : "hblite> ";
     if (!continued) earlier_lines_.clear();
+    // Or keys that come just after the prompt would be taken by the terminal's own editing.
+    el_set(editor_.get(), EL_PREP_TERM, 1);
     int length = 0;
     const char* line = el_gets(editor_.get(), &length);
     if (line == nullptr) return std::nullopt;

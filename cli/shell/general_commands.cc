@@ -38,6 +38,11 @@ void Help(Session& session, Arguments& arguments) {
   session.out.Line(R"(help 'scan' explains one command. Quote names; bytes go in "\x00\xFF".)");
 }
 
+void TableHelp(Session& session, Arguments& arguments) {
+  arguments.Finish();
+  session.out.Line(FindCommand("get_table")->help);
+}
+
 void Exit(Session& session, Arguments& arguments) {
   const auto status = arguments.TakeOptional("the status");
   arguments.Finish();
@@ -123,6 +128,7 @@ constexpr auto kCommands = std::to_array<Command>({
   help 'ddl'
   help 'scan')",
      Subject::kCommand},
+    {"table_help", TableHelp, "Explain table references.\n  table_help", Subject::kOther},
     {"status", Status, R"(Count the servers and regions, or show what they hold.
   status
   status 'simple'

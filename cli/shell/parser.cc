@@ -212,7 +212,12 @@ void Parser::ParseHead(Statement& statement) {
 }
 
 std::optional<Statement> Parser::ParseStatement() {
-  for (SkipSpace(); Peek() == '\n' || Peek() == ';'; SkipSpace()) {
+  const auto skip = [&] {
+    SkipSpace();
+    // Bytes.toBytes is built in.
+    if (Accept("import org.apache.hadoop.hbase.util.Bytes\n")) rest_ = {};
+  };
+  for (skip(); Peek() == '\n' || Peek() == ';'; skip()) {
     if (!Accept(";") && !ReadLine(/*continued=*/false)) return std::nullopt;
   }
   statement_line_ = lines_read_;

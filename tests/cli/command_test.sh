@@ -4,7 +4,7 @@ set -uo pipefail
 
 hblite=$1
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 cd "$work" || exit
 export HOME=$work
 unset HBLITE_HISTORY
