@@ -27,7 +27,7 @@ constexpr std::size_t kBytesPerCheckpoint = 16 << 20;
 
 // A family that keeps deleted cells shows them to a read of the past, so they and their markers are
 // copied too, in a pass of their own.
-enum Pass { kVisibleCells, kRawCells, kVerification, kFinished };
+enum Pass { kVisibleCells, kRawCells, kVerification };
 
 // Which cells a marker hides may depend on the order of writing, which a scan does not tell.
 bool NeedsRawPass(const FamilyDescriptor& family) {
@@ -106,28 +106,30 @@ class TableCopy {
   // False if the copy differs.
   bool Run() {
     if (!exists_) Create();
-    if (position_.pass == kFinished) {
-      Report("copied by an earlier run");
-      return true;
-    }
     if (position_.pass > 0 || !position_.row.empty()) {
       Report(position_.row.empty()
                  ? "resuming"
                  : fmt::format("resuming at row {}", Bytes::ToStringBinary(position_.row)));
     }
+    if (position_.pass < kVerification) SetReadOnly(false);
     for (; position_.pass < kVerification; Advance(position_.pass + 1)) CopyCells();
+    SetReadOnly(true);
     Report(fmt::format("copied {} cells", cells_));
-    if (job_.options.verify && !Verify()) {
-      Advance(kVisibleCells);
-      return false;
-    }
-    if (position_.created && schema_.read_only) job_.destination.admin().ModifyTable(schema_);
-    Advance(kFinished);
-    return true;
+    return !job_.options.verify || Verify();
   }
+
+  // The next run may still write into the table, but takes nothing in it on trust.
+  void StartOver() { Advance(kVisibleCells); }
 
  private:
   void Report(const std::string& text) const { Say(stdout, name_ + ": " + text); }
+
+  void SetReadOnly(bool read_only) const {
+    if (!position_.created || !schema_.read_only) return;
+    TableDescriptor made = job_.destination.admin().DescribeTable(name_);
+    if (std::exchange(made.read_only, read_only) == read_only) return;
+    job_.destination.admin().ModifyTable(made);
+  }
 
   void Advance(std::int64_t pass) {
     position_.pass = pass;
@@ -324,7 +326,10 @@ bool CopyAll(const Job& job, Selection chosen) {
     same = copy.Run() && same;
   }
   if (chosen.tables.empty()) Say(stdout, "There is no table to copy");
-  if (!same) return false;
+  if (!same) {
+    for (TableCopy& copy : copies) copy.StartOver();
+    return false;
+  }
   for (const std::string& table : chosen.tables) job.journal.Erase(table);
   return true;
 }

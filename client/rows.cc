@@ -106,7 +106,7 @@ void Encode(const Item& item, const Mutation& mutation, wire::Buffer& cells,
 class Request {
  public:
   [[nodiscard]] bool full() const {
-    return actions_ >= kMaxRequestActions || cells_.size() + row_bytes_ >= kMaxRequestBytes;
+    return actions_ >= kMaxRequestActions || bytes_ >= kMaxRequestBytes;
   }
 
   // A region's items stay in order: an atomic one ends the group of those before it.
@@ -125,13 +125,16 @@ class Request {
     const auto add_action = [&] {
       pb::Action* action = group.add_action();
       action->set_index(group.action_size() - 1);
-      row_bytes_ += item.row().size();
+      bytes_ += item.row().size();
       ++actions_;
       return action;
     };
     if (item.get != nullptr) add_action()->mutable_get()->Swap(&get);
     for (const Mutation& mutation : item.mutations) {
-      Encode(item, mutation, cells_, *add_action()->mutable_mutation());
+      add_action();
+      for (const Cell& cell : mutation.cells()) {
+        bytes_ += 4 + cell.serialized_bytes() + mutation.row().size();
+      }
     }
     open->items.push_back(&item);
     if (!item.atomic) return;
@@ -143,9 +146,21 @@ class Request {
   void Send(Cluster& cluster, const Address& server, const Retry& retry) {
     if (groups_.empty()) return;
     message_.set_noncegroup(cluster.nonce_group);
+    // Only now is the order of the cells known: it is that of the groups.
+    wire::Buffer cells;
+    cells.Reserve(bytes_);
+    for (const Group& group : groups_) {
+      auto action = group.message->mutable_action()->begin();
+      for (const Item* item : group.items) {
+        if (item->get != nullptr) ++action;
+        for (const Mutation& mutation : item->mutations) {
+          Encode(*item, mutation, cells, *(action++)->mutable_mutation());
+        }
+      }
+    }
     Guard(cluster, [&] {
       call_.emplace(cluster.channels, server, Method{Service::kClient, "Multi"}, message_,
-                    cells_.view(), retry.CallDeadline());
+                    cells.view(), retry.CallDeadline());
     });
   }
 
@@ -241,11 +256,10 @@ class Request {
   }
 
   pb::MultiRequest message_;
-  wire::Buffer cells_;
   std::deque<Group> groups_;
   std::map<std::uint64_t, Group*> open_;  // By region.
   std::size_t actions_ = 0;
-  std::size_t row_bytes_ = 0;
+  std::size_t bytes_ = 0;
   std::optional<Call> call_;
 };
 
