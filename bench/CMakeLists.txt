@@ -23,3 +23,8 @@ target_link_libraries(hblite_controls_bench PRIVATE hblite_api fmt::fmt)
 
 add_executable(hblite_inspect_bench inspect/main.cc)
 target_link_libraries(hblite_inspect_bench PRIVATE hblite_inspect fmt::fmt)
+
+if(HBLITE_COMMAND)
+  add_executable(hblite_client_bench client/main.cc)
+  target_link_libraries(hblite_client_bench PRIVATE hblite_client fmt::fmt)
+endif()
