@@ -85,6 +85,17 @@ constexpr Key kKeys[] = {
     {"hbase.rpc.protection", kName, "authentication"},
     {"hbase.security.authentication", kName},
 
+    // The client of a cluster.
+    {"hbase.client.keytab.file", kName},
+    {"hbase.client.keytab.principal", kName},
+    {"hbase.client.operation.timeout", kMillis, "1200000"},
+    {"hbase.client.pause", kMillis, "100"},
+    {"hbase.client.retries.number", kInteger, "15"},
+    {"hbase.client.scanner.max.result.size", kBytes, "2097152"},
+    {"hbase.ipc.client.fallback-to-simple-auth-allowed", kBoolean, "false"},
+    {"hbase.ipc.client.socket.timeout.connect", kMillis, "10000"},
+    {"hblite.client.max.reply.size", kBytes, "268435456"},
+
     // The shell.
     {"hbase.shell.timestamp.format.epoch", kBoolean, "false"},
 };

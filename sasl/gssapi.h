@@ -17,8 +17,10 @@ namespace hblite::sasl::gss {
 void* Find(const char* function);
 
 struct Functions {
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is also a name that is declared.
 #define HBLITE_GSS(name) \
   decltype(&gss_##name) name = reinterpret_cast<decltype(&gss_##name)>(Find("gss_" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   HBLITE_GSS(accept_sec_context);
   HBLITE_GSS(acquire_cred_from);
   HBLITE_GSS(delete_sec_context);

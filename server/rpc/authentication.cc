@@ -85,10 +85,11 @@ net::Reply Authentication::Start(char method) {
 
 net::Reply Authentication::Step(std::string_view token) {
   net::Reply reply;
-  if (!kerberos_) {
+  if (!cluster_.security) {
     done_ = true;  // The client sent this before it heard that we want none.
     return reply;
   }
+  if (!kerberos_) return Fail(kSaslException, "This connection has been refused");
   net::WillWait();  // Kerberos reads the keytab, and writes to its replay cache.
   try {
     if (const std::optional<std::string> answer = kerberos_->exchange->Step(token)) {
@@ -96,6 +97,7 @@ net::Reply Authentication::Step(std::string_view token) {
       AppendSized(reply.head, *answer);
     }
   } catch (const Error& error) {
+    kerberos_.reset();
     return Fail(kSaslException, error.what());
   }
   done_ = kerberos_->exchange->done();
