@@ -17,16 +17,20 @@ dependency() {
 }
 
 # classpath NAME COORDINATE...: prints the jars of the coordinates and of all that they depend on.
-# Maven runs only when the set of that name is new or has changed, or one of its jars is gone.
 classpath() {
-  local folder=$root/build/java/jars/$1 coordinate pom
-  shift
-  pom=$(
+  local coordinate
+  classpath_of_pom "$1" "$(
     echo "<project><modelVersion>4.0.0</modelVersion>"
     echo "<groupId>hblite</groupId><artifactId>jars</artifactId><version>0</version><dependencies>"
-    for coordinate in "$@"; do dependency "$coordinate"; done
+    for coordinate in "${@:2}"; do dependency "$coordinate"; done
     echo "</dependencies></project>"
-  )
+  )"
+}
+
+# classpath_of_pom NAME TEXT: the same for a whole POM. Maven runs only when the set of that name is
+# new or has changed, or one of its jars is gone.
+classpath_of_pom() {
+  local folder=$root/build/java/jars/$1 pom=$2
   if [[ ! -s $folder/classpath || $pom != "$(<"$folder/pom.xml")" ]] ||
     ! xargs -a "$folder/classpath" -d : ls >/dev/null 2>&1; then
     mkdir -p "$folder"

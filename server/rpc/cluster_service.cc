@@ -131,7 +131,9 @@ void ClusterService::AddRegionCounts(pb::ClusterStatus& status) const {
 
 void ClusterService::GetSecurityCapabilities(const Empty& /*request*/,
                                              pb::SecurityCapabilitiesResponse& response) {
-  response.add_capabilities(pb::SecurityCapabilitiesResponse::SIMPLE_AUTHENTICATION);
+  response.add_capabilities(cluster_.security
+                                ? pb::SecurityCapabilitiesResponse::SECURE_AUTHENTICATION
+                                : pb::SecurityCapabilitiesResponse::SIMPLE_AUTHENTICATION);
 }
 
 // The oldest of its regions' times, so 0 until each has had one.
