@@ -45,7 +45,8 @@ int RunImport(TransferOptions options) {
   options.file.configuration = options.storing.configuration;
   return Report("Imported", options.file, [&] {
     std::optional<Connection> db;
-    if (IsUrl(options.store) || std::filesystem::exists(options.store)) {
+    if (IsUrl(options.store) ||
+        (std::filesystem::exists(options.store) && !std::filesystem::is_empty(options.store))) {
       db = OpenStore(options.store, options.storing, /*create=*/true);
     }
     transfer::Import import(db ? &*db : nullptr, options.file);

@@ -162,30 +162,28 @@ def report(title: str, work: str, ours: Cost, plain: Cost, *tuned: Cost) -> None
 
 def measure(contest: Contest, shape: Shape, repeats: int) -> None:
     title = f"{shape.rows:,} of {shape.name}"
-    imports = median_costs(
-        repeats,
+
+    def compare(work: str, *sides: Callable[[], Cost]) -> None:
+        report(title, work, *median_costs(repeats, *sides))
+
+    def compare_exports(work: str, form: str) -> None:
+        compare(work, lambda: contest.our_export(form), lambda: contest.their_export(form))
+        contest.check_agreement(form, shape.rows)
+
+    compare(
+        "import CSV",
         lambda: contest.our_import(contest.input),
         lambda: contest.their_import("csv", tuned=False),
         lambda: contest.their_import("csv", tuned=True, layout=""),
         lambda: contest.their_import("csv", tuned=True),
     )
-    report(title, "import CSV", *imports)
-    exports = median_costs(
-        repeats, lambda: contest.our_export("jsonl"), lambda: contest.their_export("jsonl")
-    )
-    report(title, "export JSON Lines", *exports)
-    contest.check_agreement("jsonl", shape.rows)
-    imports = median_costs(
-        repeats,
+    compare_exports("export JSON Lines", "jsonl")
+    compare(
+        "import JSON Lines",
         lambda: contest.our_import(contest.folder / "ours.jsonl"),
         lambda: contest.their_import("jsonl", tuned=True),
     )
-    report(title, "import JSON Lines", *imports)
-    exports = median_costs(
-        repeats, lambda: contest.our_export("csv"), lambda: contest.their_export("csv")
-    )
-    report(title, "export CSV", *exports)
-    contest.check_agreement("csv", shape.rows)
+    compare_exports("export CSV", "csv")
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ struct ColumnName {
   std::string family{};
   std::string qualifier{};
 
-  auto operator<=>(const ColumnName&) const = default;
+  auto operator<=>(const ColumnName&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // What the rows must suit.

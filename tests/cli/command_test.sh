@@ -207,6 +207,9 @@ test_import_and_export() {
   expect 1 "people.csv:2: 'name' has the type int" "${import[@]}" --type name=int
   expect 1 'There is no store in moved' "$hblite" export moved people out.csv
   expect 1 '' test -e moved -o -e out.csv
+  mkdir moved
+  expect 1 'has the type int' "${import[@]}" --type name=int
+  expect 0 '' rmdir moved
   expect 0 $'Created table people with \'f\'\nImported 2 line(s) with 3 cell(s)' \
     "${import[@]}" --type age=int
   expect 0 $'HBASE_ROW_KEY,f:age:int,f:name\nann,30,\'=1+1\nbob,,"B, ob"' \

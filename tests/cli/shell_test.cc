@@ -340,8 +340,7 @@ TEST(Shell, MutatedStatementsRunOrFailCleanly) {
       "snapshot 't', 's', {TTL => 9}; clone_snapshot 's', 'c'; list_snapshots; delete_snapshot 's'",
       "alter 't', {NAME => 'g', TTL => 60 * 60, METADATA => {'k' => nil}}, {'delete' => 'g'}",
       "alter 't', METHOD => 'table_att_unset', NAME => ['READONLY']; truncate_preserve 't'",
-      "hbase:001:0> x = get_table 't'; x.put 'r', 'f:d', Bytes.toBytes(1.5); x.get 'r', "
-      "'f:d:toDouble'",
+      "hbase> x = get_table 't'; x.put 1, 'f:d', Bytes.toBytes(1.5); x.get 1, 'f:d:toDouble'",
       "disable_all 'u.*'\ny\nalter_namespace 'default', METHOD => 'unset', NAME => 'k'; status",
       "split 't', 'm'; list_regions 't'; merge_region ['t,,1', 'a'], true",
   };
