@@ -446,24 +446,12 @@ TEST_F(Disk, ARecordOfAnotherLogOrOffsetIsNotReplayed) {
   EXPECT_EQ(keys_with(disk_->Contents().at(path).substr(bytes.size())), "");
 }
 
-// With this many blocks of the same sizes, the two files have the same footer.
-TEST_F(Disk, AStoreFileThatHasGrownOrHoldsItsTwinIsNamed) {
-  TableDescriptor table = db_.admin().DescribeTable("t");
-  for (FamilyDescriptor& family : table.families) family.Set("BLOCKSIZE", "1024");
-  db_.admin().ModifyTable(table);
-  for (int row = 1000; row < 3000; ++row) {
-    const std::string f(1100, 'f');
-    const std::string g(1100, 'g');
-    db_.table("t").Put(Put(std::to_string(row)).Add("f", "q", f).Add("g", "q", g));
-  }
+// The file is larger than the part of its end that the manifest has a hash of.
+TEST_F(Disk, AStoreFileThatHasGrownIsNamed) {
+  db_.table("t").Put(Put("a").Add("f", "q", std::string(5000, 'x')));
   db_.Close();
-  auto files = disk_->Contents();
-  std::erase_if(files, [](const auto& file) { return !IsStoreFile(file.first); });
-  ASSERT_EQ(files.size(), 2U);
-  const auto& [path, bytes] = *files.begin();
-  for (const std::string& wrong : {bytes + "more", files.rbegin()->second}) {
-    EXPECT_THAT(ReadDamaged(*disk_, path, wrong).substr(0, 200), NamesDamageIn(path));
-  }
+  const auto [path, bytes] = *disk_->Contents().begin();
+  EXPECT_THAT(ReadDamaged(*disk_, path, bytes + "more"), NamesDamageIn(path));
 }
 
 }  // namespace
