@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <set>
+#include <thread>
 
 #include "cli/copy_check.h"
 #include "cli/copy_journal.h"
@@ -46,20 +47,22 @@ void Say(std::FILE* to, const std::string& line) {
 class Meter {
  public:
   Meter(const std::string& label, std::uint64_t total)
-      : label_(label), bar_(label, total, "rows") {}
+      : label_(label), bar_(label, total, "cells") {}
 
-  void Set(std::uint64_t rows) {
-    if (rows % 64 != 0) return;
-    bar_.Set(rows);
+  void Set(std::uint64_t cells) {
+    if (cells < next_) return;
+    next_ = cells + 256;
+    bar_.Set(cells);
     const auto now = std::chrono::steady_clock::now();
     if (now - logged_ < std::chrono::seconds(10)) return;
     logged_ = now;
-    if (isatty(STDERR_FILENO) == 0) Say(stderr, fmt::format("{}: {} rows", label_, rows));
+    if (isatty(STDERR_FILENO) == 0) Say(stderr, fmt::format("{}: {} cells", label_, cells));
   }
 
  private:
   const std::string label_;
   transfer::Progress bar_;
+  std::uint64_t next_ = 0;
   std::chrono::steady_clock::time_point logged_ = std::chrono::steady_clock::now();
 };
 
@@ -195,8 +198,7 @@ class TableCopy {
     if (scan.columns.families().empty()) return;
     if (!position_.row.empty()) scan.WithStartRow(position_.row);
     Meter meter("Copying " + name_, 0);
-    BufferedMutator writer(to_);
-    std::uint64_t rows = 0;
+    BufferedMutator writer(to_, {.flush_interval = {}});
     std::size_t bytes = 0;
     for (const Row& piece : from_.Scan(scan)) {
       // The first cell of all is named before it is written, so that the table is ours at any time.
@@ -204,7 +206,7 @@ class TableCopy {
       if (first) Checkpoint(piece);
       bytes += Write(piece, writer);
       cells_ += piece.size();
-      if (!piece.may_have_more_cells()) meter.Set(++rows);
+      meter.Set(cells_);
       if (!first && bytes < kBytesPerCheckpoint && job_.signal == 0) continue;
       writer.Flush();
       Checkpoint(piece);
@@ -212,7 +214,6 @@ class TableCopy {
       if (job_.signal != 0) throw Interrupted();
     }
     writer.Flush();
-    rows_ = std::max(rows_, rows);
   }
 
   // Returns the bytes. The table's own durability may be too weak for a checkpoint to hold.
@@ -247,11 +248,11 @@ class TableCopy {
   bool Verify() {
     Comparison result;
     {
-      Meter meter("Verifying " + name_, exists_ ? 0 : rows_);
+      Meter meter("Verifying " + name_, exists_ ? 0 : cells_);
       result = Compare(from_, to_, schema_, ScanOf(kVerification), position_.created,
-                       [&](std::uint64_t rows) {
+                       [&](std::uint64_t cells) {
                          if (job_.signal != 0) throw Interrupted();
-                         meter.Set(rows);
+                         meter.Set(cells);
                        });
     }
     if (result.differences == 0) {
@@ -276,7 +277,6 @@ class TableCopy {
   const Table to_;
   const bool exists_;  // Before this run.
   CopyPosition position_;
-  std::uint64_t rows_ = 0;
   std::uint64_t cells_ = 0;
 };
 
@@ -334,6 +334,19 @@ bool CopyAll(const Job& job, Selection chosen) {
   return true;
 }
 
+int ReportInterrupt(int signal) {
+  Say(stderr, "hblite: Interrupted. The same command resumes the copy");
+  return kSignalStatus + signal;
+}
+
+// A call can wait for a cluster for minutes, and a copy loses nothing by ending abruptly.
+void ExitIfSlowToStop(const std::stop_token& finished, const std::atomic<int>& signal) {
+  for (int ticks = 0; !finished.stop_requested(); ticks += signal != 0 ? 1 : 0) {
+    if (ticks == 100) std::_Exit(ReportInterrupt(signal));
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 // A budget is for the side that is a folder.
 Connection OpenSide(const CopyOptions& options, const std::string& store, bool create) {
   const bool any_folder = !IsUrl(options.source) || !IsUrl(options.destination);
@@ -364,14 +377,14 @@ int RunCopy(const CopyOptions& options) {
   const CopyJournal journal(options);
   Connection destination = OpenSide(options, options.destination, /*create=*/true);
   const std::atomic<int>& signal = CatchSignals();
+  const std::jthread watch(ExitIfSlowToStop, std::cref(signal));
   try {
     const bool same =
         CopyAll({options, source, destination, journal, range, signal}, std::move(chosen));
     destination.Close();
     return same ? 0 : 1;
   } catch (const Interrupted&) {
-    Say(stderr, "hblite: Interrupted. The same command resumes the copy");
-    return kSignalStatus + signal;
+    return ReportInterrupt(signal);
   }
 }
 

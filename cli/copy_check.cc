@@ -45,7 +45,8 @@ std::string Describe(const Cell& cell, std::string_view fault) {
 }  // namespace
 
 Comparison Compare(const Table& source, const Table& copy, const TableDescriptor& schema,
-                   const Scan& scan, bool exact, const std::function<void(std::uint64_t)>& on_row) {
+                   const Scan& scan, bool exact,
+                   const std::function<void(std::uint64_t)>& on_cell) {
   const std::shared_ptr<Clock> clock = NewSystemClock();
   const std::int64_t start = clock->WallMillis();
   const auto expires_meanwhile = [&](const Cell& cell) {
@@ -82,10 +83,10 @@ Comparison Compare(const Table& source, const Table& copy, const TableDescriptor
     }
     if (order >= 0) copied = copies.Next();
     if (order > 0) continue;
-    ++result.cells;
+    on_cell(++result.cells);
     if (original->row != row) {
       row = original->row;
-      on_row(++result.rows);
+      ++result.rows;
     }
     original = originals.Next();
   }

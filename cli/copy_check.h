@@ -19,8 +19,8 @@ struct Comparison {
 };
 
 // Compares the key, value and TTL of every cell that `scan` finds. Unless `exact`, the copy may
-// have more. A cell that expires meanwhile may be on either side alone. `on_row` gets the count.
+// have more. A cell that expires meanwhile may be on either side alone. `on_cell` gets the count.
 Comparison Compare(const Table& source, const Table& copy, const TableDescriptor& schema,
-                   const Scan& scan, bool exact, const std::function<void(std::uint64_t)>& on_row);
+                   const Scan& scan, bool exact, const std::function<void(std::uint64_t)>& on_cell);
 
 }  // namespace hblite::cli

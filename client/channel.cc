@@ -221,7 +221,8 @@ class Channel {
       if (socket_.ReceiveInteger(deadline) != 0) {
         const std::string java_class = socket_.ReceiveSized(kMaxSaslBytes, deadline);
         const std::string reason = socket_.ReceiveSized(kMaxSaslBytes, deadline);
-        RefuseLogin(Bytes::ToStringBinary((java_class + ": " + reason).substr(0, 1000)));
+        RefuseLogin(
+            Bytes::ToStringBinary(fmt::format("{}: {}", java_class, reason).substr(0, 1000)));
       }
       const std::int32_t size = socket_.ReceiveInteger(deadline);
       if (size == kSwitchToSimple && !preamble.empty()) {

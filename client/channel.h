@@ -5,6 +5,8 @@
 // thread starts all its calls before it finishes any.
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,10 +15,6 @@
 
 #include "client/retry.h"
 #include "wire/buffer.h"
-
-namespace google::protobuf {
-class MessageLite;
-}  // namespace google::protobuf
 
 namespace hblite::client {
 

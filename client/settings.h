@@ -22,7 +22,10 @@ struct Address {
   static Address Of(std::string_view host, std::uint32_t port);
 
   [[nodiscard]] std::string ToString() const;
-  auto operator<=>(const Address&) const = default;
+  bool operator==(const Address&) const = default;
+  bool operator<(const Address& other) const {
+    return port != other.port ? port < other.port : host < other.host;
+  }
 };
 
 struct Settings {

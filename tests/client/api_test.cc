@@ -314,13 +314,14 @@ TEST_P(Api, ScansAndFiltersAnswerAsTheEngineDoes) {
   engine.admin().CreateTable(Schema(), splits);
   const Table judge = engine.table(name_);
   std::mt19937 random(1);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
   std::vector<Put> puts;
   for (int i = 0; i < 80; ++i) {
     Put& put = puts.emplace_back(Key(i));
     put.Add("g", "price", 1, BigDecimalComparator(i, 0).value());
     for (int column = 0; column < (i % 19 == 0 ? 150 : i % 5); ++column) {
       for (int version = 1 + column % 3; version <= 3; ++version) {
-        put.Add("f", fmt::format("q{}", column), version, fmt::format("v{}", random() % 5));
+        put.Add("f", fmt::format("q{}", column), version, fmt::format("v{}", below(5)));
       }
     }
   }
@@ -336,17 +337,17 @@ TEST_P(Api, ScansAndFiltersAnswerAsTheEngineDoes) {
     ++index;
   }
   const auto bound = [&] {
-    return random() % 4 == 0 ? "" : Key(random() % 2 == 0 ? 19 + random() % 4 : random() % 80);
+    return below(4) == 0 ? "" : Key(below(2) == 0 ? 19 + below(4) : below(80));
   };
   for (int i = 0; i < 200; ++i) {
     Scan scan;
-    scan.WithStartRow(bound(), random() % 2).WithStopRow(bound(), random() % 2);
-    if (random() % 2 == 0) scan.Reversed();
-    if (random() % 2 == 0) scan.WithLimit(1 + random() % 30);
-    if (random() % 2 == 0) scan.WithBatch(1 + random() % 70);
-    if (random() % 2 == 0) scan.WithAllVersions();
-    if (random() % 6 == 0) scan.WithFamilyTimeRange("f", 2, 3);
-    if (random() % 6 == 0 && scan.batch == 0) scan.AddColumn("f", "q1");
+    scan.WithStartRow(bound(), below(2)).WithStopRow(bound(), below(2));
+    if (below(2) == 0) scan.Reversed();
+    if (below(2) == 0) scan.WithLimit(1 + below(30));
+    if (below(2) == 0) scan.WithBatch(1 + below(70));
+    if (below(2) == 0) scan.WithAllVersions();
+    if (below(6) == 0) scan.WithFamilyTimeRange("f", 2, 3);
+    if (below(6) == 0 && scan.batch == 0) scan.AddColumn("f", "q1");
     ASSERT_EQ(Results(table_, scan), Results(judge, scan)) << "scan " << i;
   }
   const Get part = Get(Key(38)).WithStoreOffset(2).WithStoreLimit(3);

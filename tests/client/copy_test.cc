@@ -52,8 +52,6 @@ class Process {
     return fmt::format("exit {}: {}", WIFEXITED(status) ? WEXITSTATUS(status) : -1, output());
   }
 
-  void Signal(int signal) const { kill(pid_, signal); }
-
   [[nodiscard]] long peak_kib() const {
     std::ifstream status(fmt::format("/proc/{}/status", pid_));
     long kib = 0;
@@ -235,10 +233,9 @@ TEST_F(Copy, ResumesAfterAKillAndAfterAnInterrupt) {
       {.kind = FaultKind::kDelay, .calls = {.method = Method::kMulti}, .delay = 600s});
   Process interrupted = Start(line);
   AwaitStall();
-  interrupted.Signal(SIGINT);
-  served_.traffic().ClearFaults();
-  EXPECT_THAT(interrupted.Finish(),
+  EXPECT_THAT(interrupted.Finish(SIGINT),
               AllOf(StartsWith("exit 130"), HasSubstr("resuming at row r0002")));
+  served_.traffic().ClearFaults();
   EXPECT_THAT(Run(line), AllOf(StartsWith("exit 0"), HasSubstr("resuming at row"),
                                Not(HasSubstr("copied 6000")), HasSubstr("verified 6000 rows")));
   EXPECT_THAT(Run(line), HasSubstr("already exists"));
