@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/site_file.h"
 #include "hblite/bytes.h"
 #include "model/attribute.h"
 

@@ -14,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include "config/values.h"
 #include "hblite/bytes.h"
 #include "hblite/error.h"
 
@@ -251,13 +252,6 @@ std::vector<Property> ReadSiteFile(const std::string& path) {
   Reading reading{fs::path(path).parent_path()};
   FileReader(reading, path).Read("");
   return std::move(reading.properties);
-}
-
-std::string_view Trim(std::string_view text) {
-  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
 }
 
 }  // namespace hblite::config

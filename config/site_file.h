@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace hblite::config {
@@ -27,8 +26,5 @@ struct Property {
 
 // In the order written. Throws as Configuration::Load does.
 std::vector<Property> ReadSiteFile(const std::string& path);
-
-// Without what Java's String.trim removes.
-std::string_view Trim(std::string_view text);
 
 }  // namespace hblite::config

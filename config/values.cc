@@ -8,7 +8,6 @@
 #include <limits>
 #include <optional>
 
-#include "config/site_file.h"
 #include "hblite/bytes.h"
 #include "hblite/error.h"
 #include "model/attribute.h"
@@ -89,6 +88,13 @@ std::string Number(std::string_view key, std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view Trim(std::string_view text) {
+  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
 
 std::string ReadAs(Type type, std::string_view key, std::string_view text) {
   const std::string_view trimmed = Trim(text);

@@ -18,6 +18,9 @@ enum class Type : std::uint8_t {
   kSeconds,
 };
 
+// Without what Java's String.trim removes.
+std::string_view Trim(std::string_view text);
+
 // Returns the plain form that model/attribute.h reads. Throws kDoNotRetry naming `key`.
 std::string ReadAs(Type type, std::string_view key, std::string_view text);
 
