@@ -3,30 +3,18 @@
 #include <fmt/core.h>
 
 #include "hblite/bytes.h"
+#include "wire/attributes.h"
 #include "wire/filter_codec.h"
 #include "wire/java_exception.h"
 
 namespace hblite::wire {
 namespace {
 
-using AttributeList = google::protobuf::RepeatedPtrField<pb::NameBytesPair>;
-
 constexpr std::string_view kBinaryComparator = "org.apache.hadoop.hbase.filter.BinaryComparator";
 
-const std::string* FindAttribute(const AttributeList& attributes, std::string_view name) {
-  for (const pb::NameBytesPair& attribute : attributes) {
-    if (attribute.name() == name) return &attribute.value();
-  }
-  return nullptr;
-}
-
-// Other attributes are notes for coprocessors. These promise a secrecy that we would not keep.
-void RefuseSecurityAttributes(const AttributeList& attributes) {
-  if (FindAttribute(attributes, "VISIBILITY") != nullptr) {
-    throw Error(ErrorCode::kUnsupported, "Visibility labels are not supported");
-  }
-  if (FindAttribute(attributes, "acl") != nullptr) {
-    throw Error(ErrorCode::kUnsupported, "Cell ACLs are not supported");
+void ApplyAttributes(const auto& message, auto& operation) {
+  for (const pb::NameBytesPair& attribute : message.attribute()) {
+    ApplyAttribute(attribute.name(), attribute.value(), operation);
   }
 }
 
@@ -46,7 +34,7 @@ std::shared_ptr<const Filter> DecodeOptionalFilter(const auto& owner) {
 }
 
 // pb::Get and pb::Scan give these fields the same names.
-void DecodeQuery(const auto& message, Query& query) {
+void DecodeQuery(const auto& message, auto& query) {
   for (const pb::Column& column : message.column()) {
     if (column.qualifier().empty()) query.columns.AddFamily(column.family());
     for (const std::string& qualifier : column.qualifier()) {
@@ -66,10 +54,7 @@ void DecodeQuery(const auto& message, Query& query) {
   if (message.has_load_column_families_on_demand()) {
     query.load_families_on_demand = message.load_column_families_on_demand();
   }
-  if (const std::string* level = FindAttribute(message.attribute(), "_isolationlevel_")) {
-    query.read_uncommitted = *level == "\1";
-  }
-  RefuseSecurityAttributes(message.attribute());
+  ApplyAttributes(message, query);
   RefuseQueryMetrics(message.query_metrics_enabled());
 }
 
@@ -158,9 +143,6 @@ Scan DecodeScan(const pb::Scan& message) {
                    message.has_include_stop_row() ? message.include_stop_row() : one_row)
       .Reversed(message.reversed())
       .WithBatch(std::max(0, static_cast<int>(message.batch_size())));
-  if (const std::string* raw = FindAttribute(message.attribute(), "_raw_")) {
-    scan.Raw(Bytes::ToBoolean(*raw));
-  }
   DecodeQuery(message, scan);
   return scan;
 }
@@ -201,12 +183,7 @@ Mutation DecodeMutation(const pb::MutationProto& message, CellBlockReader cells)
   }
   mutation.durability = static_cast<Durability>(message.durability());
   mutation.time_range = DecodeTimeRange(message.time_range());
-  if (const std::string* ttl = FindAttribute(message.attribute(), "_ttl")) {
-    mutation.ttl_ms = Bytes::ToLong(*ttl);
-  }
-  RefuseSecurityAttributes(message.attribute());
-  const std::string* wanted = FindAttribute(message.attribute(), "_rr_");
-  mutation.return_results = wanted == nullptr || *wanted != std::string_view("\0", 1);
+  ApplyAttributes(message, mutation);
   return mutation;
 }
 

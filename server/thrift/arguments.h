@@ -11,6 +11,7 @@
 #include "hblite/query.h"
 #include "hblite/schema.h"
 #include "server/thrift/hbase_types.h"
+#include "wire/attributes.h"
 
 namespace hblite::server::thrift {
 
@@ -56,23 +57,12 @@ void Narrow(const auto& arguments, Query& query) {
   query.time_range = TimeRange::Between(0, TimestampOf(arguments));
 }
 
-// Other attributes are notes for coprocessors.
+// A TTL that comes with a Delete does nothing here.
 template <typename Operation>
 void ApplyAttributes(const idl::Attributes& attributes, Operation& operation) {
   for (const auto& [name, value] : attributes) {
-    if (name == "VISIBILITY" || name == "acl") {
-      throw Error(ErrorCode::kUnsupported, "The attribute " + name + " is not supported: " +
-                                               "hblite has no visibility labels or cell ACLs");
-    }
-    if constexpr (std::is_same_v<Operation, Put>) {
-      if (name == "_ttl") operation.ttl_ms = Bytes::ToLong(value);
-    }
-    if constexpr (std::is_same_v<Operation, Scan>) {
-      if (name == "_raw_") operation.raw = Bytes::ToBoolean(value);
-    }
-    if constexpr (std::is_base_of_v<Query, Operation>) {
-      if (name == "_isolationlevel_") operation.read_uncommitted = value == "\1";
-    }
+    if (std::is_same_v<Operation, Delete> && name == "_ttl") continue;
+    wire::ApplyAttribute(name, value, operation);
   }
 }
 
