@@ -11,6 +11,7 @@
 #include <map>
 
 #include "filter/arguments.h"
+#include "filter/part_count.h"
 #include "hblite/filters.h"
 
 namespace hblite {
@@ -265,6 +266,7 @@ class Parser {
     if (depth > kMaxFilterDepth) {
       Refuse(position(), fmt::format("nested more than {} deep", kMaxFilterDepth));
     }
+    parts_.AddFilter();
     if (TakeIf("SKIP")) return make_unique<SkipFilter>(Term(depth + 1));
     if (TakeIf("WHILE")) return make_unique<WhileMatchFilter>(Term(depth + 1));
     if (!TakeIf("(")) return Call();
@@ -285,6 +287,7 @@ class Parser {
     for (SkipAny(" \t\r\n,"); !TakeIf(")"); SkipAny(" \t\r\n,")) {
       const std::string_view word = Peek();
       if (word.empty() || word == "(") Expected("an argument or ')'");
+      parts_.AddArguments(1);
       rest_.remove_prefix(word.size());
       arguments.Add(word == "'" ? RestOfString() : std::string(word), word == "'");
     }
@@ -310,6 +313,7 @@ class Parser {
 
   std::size_t size_;
   std::string_view rest_;
+  PartCount parts_;
 };
 
 }  // namespace

@@ -96,7 +96,8 @@ std::string PropertySet(std::string_view name, int flags) {
 
 class Translator {
  public:
-  Translator(std::string_view pattern, int flags) : source_(pattern), flags_(flags) {
+  Translator(std::string_view pattern, int flags, bool callouts)
+      : source_(pattern), flags_(flags), callouts_(callouts) {
     if (pattern.size() > kMaxPatternBytes) Unsupported("a pattern of more than 64 KiB");
     if ((flags & ~kAllFlags) != 0) Malformed("unknown flags");
     if (Has(kCanonicalEquivalence)) Unsupported("the flag CANON_EQ");
@@ -167,11 +168,13 @@ class Translator {
     if (depth > kMaxDepth) Unsupported("nesting of more than 64 levels");
     std::string result;
     while (Peek() != kEnd && Peek() != ')') {
+      const bool is_group = Peek() == '(';
       if (TakeIf('|')) {
         result += '|';
       } else if (const std::optional<std::string> atom = Atom(depth)) {
-        result += *atom;
-        result += Quantifier();
+        const std::string quantifier = Quantifier();
+        result += *atom + quantifier;
+        if (callouts_ && (is_group || !quantifier.empty())) result += "(?C)";
       }
     }
     return result;
@@ -447,6 +450,7 @@ class Translator {
 
   std::string_view source_;
   int flags_;
+  bool callouts_;
   std::u32string text_;
   std::size_t position_ = 0;
   unsigned groups_ = 0;
@@ -455,8 +459,8 @@ class Translator {
 
 }  // namespace
 
-std::string TranslateJavaRegex(std::string_view pattern, int flags) {
-  return Translator(pattern, flags).Translate();
+std::string TranslateJavaRegex(std::string_view pattern, int flags, bool callouts) {
+  return Translator(pattern, flags, callouts).Translate();
 }
 
 }  // namespace hblite

@@ -11,7 +11,8 @@
 namespace hblite {
 
 // The result is for PCRE2_UTF | PCRE2_DOTALL. Throws kIllegalArgument where Java would refuse the
-// pattern, and kUnsupported for what we do not translate.
-std::string TranslateJavaRegex(std::string_view pattern, int flags);
+// pattern, and kUnsupported for what we do not translate. With `callouts`, one follows each group
+// and quantifier, which are the only ways in which work can outgrow the pattern.
+std::string TranslateJavaRegex(std::string_view pattern, int flags, bool callouts);
 
 }  // namespace hblite

@@ -1,6 +1,7 @@
 #include "wire/filter_codec.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "filter/part_count.h"
 #include "hblite/bytes.h"
 #include "hblite/filters.h"
 #include "wire/proto/filter.pb.h"
@@ -236,15 +238,30 @@ const std::map<std::string_view, Decoder>& LeafDecoders() {
   return kDecoders;
 }
 
-FilterPointer ToFilter(std::string_view java_class, std::string& bytes, int depth) {
+// Before it is parsed. A filter's lists are all fields of its own message.
+std::size_t ArgumentsIn(std::string_view name, const std::string& bytes) {
+  google::protobuf::io::CodedInputStream in(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                            static_cast<int>(bytes.size()));
+  std::size_t count = name == "TimestampsFilter" ? bytes.size() / 8 : 0;  // They are packed.
+  while (count <= kMaxFilterArguments &&
+         google::protobuf::internal::WireFormatLite::SkipField(&in, in.ReadTag())) {
+    ++count;
+  }
+  return count;
+}
+
+FilterPointer ToFilter(std::string_view java_class, std::string& bytes, int depth,
+                       PartCount& parts) {
   if (depth > kMaxFilterDepth) {
     throw Error(ErrorCode::kDoNotRetry,
                 fmt::format("Filters are nested more than {} deep", kMaxFilterDepth));
   }
-  const auto inner = [depth](pb::Filter& m) {
-    return ToFilter(m.name(), *m.mutable_serialized_filter(), depth + 1);
+  const auto inner = [depth, &parts](pb::Filter& m) {
+    return ToFilter(m.name(), *m.mutable_serialized_filter(), depth + 1, parts);
   };
   const std::string_view name = ShortName(java_class);
+  parts.AddFilter();
+  parts.AddArguments(ArgumentsIn(name, bytes));
   if (name == "FilterList") {
     auto m = Parse<pb::FilterList>(bytes);
     FilterList::Filters filters;
@@ -269,7 +286,8 @@ std::shared_ptr<const Filter> DecodeFilter(std::string_view java_class,
                                            std::string_view serialized) {
   std::string bytes(serialized);
   try {
-    return ToFilter(java_class, bytes, 0);
+    PartCount parts;
+    return ToFilter(java_class, bytes, 0, parts);
   } catch (const Error& error) {
     // HBase reports whatever a filter's constructor throws in this way.
     if (error.code() != ErrorCode::kIllegalArgument) throw;

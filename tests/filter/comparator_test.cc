@@ -198,6 +198,22 @@ TEST(Regex, GivesUpOnRunawayBacktrackingButNotOnLongValues) {
   EXPECT_EQ(Holding(Regex(".*b[0-9]+$"), std::string(1 << 20, 'a') + "b1"), kSame);
 }
 
+TEST(Regex, CountsTheWorkOfAllStartsAndOfLoopsThatNeverGoBack) {
+  const std::string runs(1 << 20, 'a');
+  for (const char* pattern : {"(a|aa){1,14}[bc]", "a(?=a*+x)|b", "(?:a|c)a*+[bc]"}) {
+    const std::string message =
+        MessageOf(ErrorCode::kDoNotRetry, [&] { Holding(Regex(pattern), runs + "!b"); });
+    EXPECT_TRUE(message.ends_with("match limit exceeded")) << pattern << ": " << message;
+  }
+}
+
+TEST(Regex, NeverRunsOutOnWorkInProportionToItsValues) {
+  const Regex quadratic("(a|b)*[cd]");
+  const std::string value(300, 'a');
+  for (int i = 0; i < 1500; ++i) ASSERT_EQ(quadratic.Compare(value), -1);
+  EXPECT_EQ(quadratic.Compare(value + "!c"), 0);
+}
+
 TEST(Regex, MutatedPatternsCompileOrAreRefused) {
   std::mt19937 random(2);
   int compiled = 0;
