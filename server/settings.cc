@@ -26,6 +26,7 @@ Settings Settings::From(const Attributes& configuration) {
   read("hbase.server.hashNonce.gracePeriod", settings.nonce_period, kMaxInt);
   read("hblite.server.max.connections", settings.network.connections, kMaxInt);
   read("hblite.server.max.unsent.size", settings.network.unsent_bytes, kMaxLong);
+  read("hblite.server.max.unsent.total", settings.network.unsent_total_bytes, kMaxLong);
   read("hblite.server.stall.timeout", settings.network.stall, kMaxInt);
   read("hblite.server.max.scanners", settings.max_scanners, kMaxInt);
   read("hblite.server.max.nonce.size", settings.max_nonce_bytes, kMaxLong);

@@ -1,12 +1,14 @@
 #include "server/net/inbox.h"
 
 #include <algorithm>
+#include <new>
 
 namespace hblite::net {
 namespace {
 
 constexpr std::size_t kLengthBytes = 4;
 constexpr std::size_t kChunkBytes = 32 << 10;
+constexpr std::size_t kFirstStepBytes = 4 << 20;  // Clients' batches fit, and so are not copied.
 
 // Enough of a refused message for its session to tell which call it was.
 constexpr std::size_t kRefusedStartBytes = 64;
@@ -32,11 +34,7 @@ std::optional<Message> Inbox::Next(const Framing& framing) {
     refusal = Refusal::kTooLarge;
   } else if (total > capacity_ - begin_) {
     // A meter's size may grow with each read, and doubling keeps the copying linear.
-    const std::size_t room =
-        std::max(total, metered ? std::min(2 * unread.size(), framing.max_bytes) : 0);
-    const auto charge = static_cast<std::int64_t>(room > kChunkBytes ? room : 0);
-    if (charge == 0 || charge <= budget_) {
-      MoveToNewChunk(std::max(room, kChunkBytes), charge);
+    if (MakeRoom(std::max(total, metered ? std::min(2 * unread.size(), framing.max_bytes) : 0))) {
       return std::nullopt;
     }
     refusal = Refusal::kServerBusy;
@@ -51,6 +49,26 @@ std::optional<Message> Inbox::Next(const Framing& framing) {
   begin_ += here;
   to_drop_ = total - here;
   return message;
+}
+
+// A size costs nothing to announce, so room is given in step with the bytes that have come.
+bool Inbox::MakeRoom(std::size_t wanted) {
+  if (wanted > kChunkBytes && end_ < capacity_) return true;
+  const std::size_t come = end_ - begin_;
+  const std::size_t room =
+      std::min(wanted, std::max(std::min(128 * come, kFirstStepBytes), 4 * come));
+  if (room <= kChunkBytes) {
+    MoveToNewChunk(kChunkBytes, 0);
+    return true;
+  }
+  const std::size_t returned = capacity_ > kChunkBytes && begin_ == 0 ? capacity_ : 0;
+  if (static_cast<std::int64_t>(room - returned) > budget_) return false;
+  try {
+    MoveToNewChunk(room, static_cast<std::int64_t>(room));
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 std::span<char> Inbox::Room() {

@@ -37,6 +37,7 @@ class Inbox {
   [[nodiscard]] bool is_mid_message() const { return begin_ < end_ || to_drop_ > 0; }
 
  private:
+  bool MakeRoom(std::size_t wanted);
   void MoveToNewChunk(std::size_t capacity, std::int64_t charge);
 
   ByteBudget& budget_;

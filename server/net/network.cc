@@ -1,6 +1,8 @@
 #include "server/net/network.h"
 
 #include <fmt/core.h>
+#include <netinet/tcp.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <asio/io_context.hpp>
@@ -18,6 +20,7 @@
 #include "hblite/error.h"
 #include "server/net/dispatcher.h"
 #include "server/net/inbox.h"
+#include "server/net/reply_budget.h"
 #include "server/net/unwrapped_inbox.h"
 
 namespace hblite::net {
@@ -28,37 +31,72 @@ using asio::ip::tcp;
 constexpr int kMaxRunningCalls = 64;  // On one connection, so that it cannot take every thread.
 constexpr std::size_t kSmallReplyBytes = 32 << 10;
 constexpr std::chrono::milliseconds kAcceptPause{100};
+constexpr std::size_t kLeastProgressBytes = 8 << 10;  // In each period of the stall timer.
+constexpr int kMaxRefusedConnections = 16;            // Kept open to be told why.
+
+// Connections must never take the descriptors that the store needs. It uses up to a quarter of the
+// process's for reading, and there is one other Network.
+int ConnectionsThatFit(int wanted, const Log& log) {
+  constexpr rlim_t kForTheRest = 128;
+  const rlim_t needed =
+      ((rlim_t{2} * wanted + rlim_t{2} * kMaxRefusedConnections) + kForTheRest) * 4 / 3 + 4;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed) return wanted;
+  const rlimit raised{std::min(needed, limit.rlim_max), limit.rlim_max};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  if (limit.rlim_cur >= needed) return wanted;
+  const int fitting = std::max(8, static_cast<int>(limit.rlim_cur * 3 / 8) -
+                                      static_cast<int>(kForTheRest / 2) - kMaxRefusedConnections);
+  log(fmt::format("Allowing {} connections, not {}, as ulimit -n is {}", fitting, wanted,
+                  limit.rlim_cur));
+  return std::min(wanted, fitting);
+}
+
+// By default the kernel would take over two hours to notice a peer that is gone without a word.
+void KeepAlive(tcp::socket& socket) {
+  asio::error_code ignored;
+  socket.set_option(tcp::socket::keep_alive(true), ignored);
+  for (const auto& [option, value] :
+       {std::pair(TCP_KEEPIDLE, 60), {TCP_KEEPINTVL, 15}, {TCP_KEEPCNT, 8}}) {
+    setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
+  }
+}
+
+class Channel;
 
 // What all connections share. It outlives them.
 struct Hub {
   NetworkLimits limits;
   Log log;
   ByteBudget request_budget = 0;
+  ReplyBudget<Channel> reply_budget{limits.unsent_total_bytes};
   std::atomic<int> connections = 0;
+  std::atomic<int> refused_connections = 0;
   Dispatcher* dispatcher = nullptr;
 };
 
 // One connection. Asio's handlers and the dispatcher's tasks own it between them.
 class Channel : public std::enable_shared_from_this<Channel> {
  public:
-  Channel(Hub& hub, tcp::socket socket, std::unique_ptr<Session> session)
+  Channel(Hub& hub, tcp::socket socket, std::unique_ptr<Session> session, bool refused)
       : hub_(hub),
+        refused_(refused),
         session_(std::move(session)),
         socket_(std::move(socket)),
         stall_timer_(socket_.get_executor()),
         framing_(session_->framing()),
         inbox_(hub.request_budget),
         unwrapped_(hub.request_budget) {
-    ++hub_.connections;
+    ++(refused_ ? hub_.refused_connections : hub_.connections);
   }
 
-  ~Channel() { --hub_.connections; }
+  ~Channel() { --(refused_ ? hub_.refused_connections : hub_.connections); }
 
   void Start() {
     const std::lock_guard lock(mutex_);
     asio::error_code ignored;
     socket_.set_option(tcp::no_delay(true), ignored);
-    socket_.set_option(tcp::socket::keep_alive(true), ignored);
+    KeepAlive(socket_);
     socket_.non_blocking(true, ignored);
     WatchForStall();
     Advance();
@@ -96,7 +134,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
                             [self = shared_from_this()](asio::error_code error, std::size_t bytes) {
                               const std::lock_guard lock(self->mutex_);
                               self->reading_ = false;
-                              self->progressed_ = true;
+                              self->moved_bytes_ += bytes;
                               self->inbox_.Filled(bytes);
                               if (error) self->closing_ = true;
                               self->Advance();
@@ -121,6 +159,11 @@ class Channel : public std::enable_shared_from_this<Channel> {
     std::unique_lock lock(mutex_);
     std::optional<Message> message = std::exchange(next_, std::nullopt);
     Wrapping* wrapping = framing_.wrapping;
+    if (refused_ && framing_.may_idle) {
+      message->refusal = Refusal::kTooManyConnections;
+      closing_ = true;
+    }
+    moved_bytes_ += kLeastProgressBytes;
     Advance();
     lock.unlock();
     Reply reply = Answer(*message);
@@ -148,7 +191,20 @@ class Channel : public std::enable_shared_from_this<Channel> {
         self->Advance();
       });
     }
+    if (awaiting_room_) HoldUnsent();
     Advance();
+    lock.unlock();
+    while (const std::shared_ptr<Channel> deaf = hub_.reply_budget.Evict()) deaf->CutOff();
+  }
+
+  void HoldUnsent() {
+    hub_.reply_budget.Hold(ticket_, unsent_bytes_ + sent_of_first_, weak_from_this());
+  }
+
+  void CutOff() {
+    hub_.log("Closing a connection whose client does not read; see hblite.server.max.unsent.total");
+    const std::lock_guard lock(mutex_);
+    Close();
   }
 
   Reply Answer(const Message& message) {
@@ -185,7 +241,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   }
 
   void Enqueue(wire::Buffer bytes) {
-    if (bytes.empty()) return;
+    if (bytes.empty() || !socket_.is_open()) return;
     unsent_bytes_ += bytes.size();
     if (!unsent_.empty() && unsent_.back().size() + bytes.size() <= kSmallReplyBytes) {
       unsent_.back().Append(bytes.view());
@@ -209,7 +265,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
   }
 
   void Sent(std::size_t bytes) {
-    if (bytes > 0) progressed_ = true;
+    moved_bytes_ += bytes;
     unsent_bytes_ -= bytes;
     sent_of_first_ += bytes;
     while (!unsent_.empty() && sent_of_first_ >= unsent_.front().size()) {
@@ -220,9 +276,11 @@ class Channel : public std::enable_shared_from_this<Channel> {
 
   void AwaitRoom() {
     awaiting_room_ = true;
+    HoldUnsent();
     socket_.async_wait(tcp::socket::wait_write, [self = shared_from_this()](asio::error_code) {
       const std::lock_guard lock(self->mutex_);
       self->awaiting_room_ = false;
+      self->hub_.reply_budget.Release(self->ticket_);
       self->Write();
       self->Advance();
     });
@@ -233,26 +291,36 @@ class Channel : public std::enable_shared_from_this<Channel> {
     stall_timer_.async_wait([self = shared_from_this()](asio::error_code) {
       const std::lock_guard lock(self->mutex_);
       if (!self->socket_.is_open()) return;
-      if (std::exchange(self->progressed_, false) || !self->AwaitsClient()) {
-        return self->WatchForStall();
-      }
+      if (!self->HasStalled()) return self->WatchForStall();
       self->hub_.log("Closing a connection whose client has stalled");
       self->Close();
     });
   }
 
+  // Asked once a period. In a handshake nothing counts as progress, so it has two periods in all.
+  bool HasStalled() {
+    const bool progressed = std::exchange(moved_bytes_, 0) >= kLeastProgressBytes && may_idle();
+    const bool awaited = std::exchange(awaited_client_, AwaitsClient());
+    return awaited && awaited_client_ && !progressed;
+  }
+
+  [[nodiscard]] bool may_idle() const { return framing_.may_idle && !refused_; }
+
   [[nodiscard]] bool AwaitsClient() const {
     const bool is_mid_message = inbox_.is_mid_message() || unwrapped_.is_mid_message();
-    return awaiting_room_ || (reading_ && (!framing_.may_idle || is_mid_message));
+    return awaiting_room_ || (reading_ && (!may_idle() || is_mid_message));
   }
 
   void Close() {
     asio::error_code ignored;
     socket_.close(ignored);
     stall_timer_.cancel();
+    unsent_.clear();
+    unsent_bytes_ = sent_of_first_ = 0;
   }
 
   Hub& hub_;
+  const bool refused_;  // Its first call is answered with the reason, and ends it.
   const std::unique_ptr<Session> session_;
 
   std::mutex wrap_mutex_;  // Held until a reply is queued, so frames go out as they were numbered.
@@ -267,11 +335,13 @@ class Channel : public std::enable_shared_from_this<Channel> {
   std::deque<wire::Buffer> unsent_;
   std::size_t unsent_bytes_ = 0;
   std::size_t sent_of_first_ = 0;
+  ReplyBudget<Channel>::Ticket ticket_ = 0;  // While it awaits room.
+  std::size_t moved_bytes_ = 0;              // Since the stall timer was set,
+  bool awaited_client_ = false;              // and at that moment.
   bool reading_ = false;
   bool awaiting_room_ = false;
   bool write_posted_ = false;
-  bool progressed_ = false;  // Since the stall timer was set.
-  bool closing_ = false;     // No further message will be served.
+  bool closing_ = false;  // No further message will be served.
 };
 
 struct Listener {
@@ -300,6 +370,7 @@ class Network::State {
   State(const std::string& address_text, const NetworkLimits& limits, Log log)
       : address(ParseAddress(address_text)), hub_{limits, std::move(log)} {
     hub_.request_budget = static_cast<std::int64_t>(limits.request_bytes);
+    hub_.limits.connections = ConnectionsThatFit(limits.connections, hub_.log);
     hub_.dispatcher = &dispatcher_;
   }
 
@@ -329,10 +400,13 @@ class Network::State {
         listener.pause.async_wait([this, &listener](asio::error_code) { Accept(listener); });
         return;
       }
-      if (hub_.connections < hub_.limits.connections) {
-        std::make_shared<Channel>(hub_, std::move(socket), listener.new_session())->Start();
-      } else {
+      const bool refused = hub_.connections >= hub_.limits.connections;
+      if (refused) {
         hub_.log(fmt::format("Refusing a connection: {} are open", hub_.limits.connections));
+      }
+      if (!refused || hub_.refused_connections < kMaxRefusedConnections) {
+        std::make_shared<Channel>(hub_, std::move(socket), listener.new_session(), refused)
+            ->Start();
       }
       Accept(listener);
     });

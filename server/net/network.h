@@ -22,7 +22,11 @@ struct NetworkLimits {
   // Past this, a connection's further calls wait until its client reads.
   std::size_t unsent_bytes = std::size_t{16} << 20;
 
-  // A client that stops for this long in a handshake, a message or a reply is cut off.
+  // For all connections. Past it, those whose clients have not read for longest are cut off.
+  std::size_t unsent_total_bytes = std::size_t{1} << 30;
+
+  // A client that all but stops for this long in a message or a reply is cut off. A handshake may
+  // take twice this.
   std::chrono::milliseconds stall = std::chrono::minutes(1);
 };
 

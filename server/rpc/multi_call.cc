@@ -133,18 +133,45 @@ class MultiCall {
   }
 
   void AddGet(const pb::Get& message, Pending pending) {
-    if (call_.client.retries_large_multi && read_bytes_ > cluster_.settings.max_result_bytes) {
-      throw wire::JavaException(wire::kMultiActionResultTooLarge,
-                                fmt::format("The reply already holds {} bytes", read_bytes_));
-    }
+    CheckRoom();
     Get get = AdmitGet(*region_, message);
-    if (gets_wait_) return Queue(std::move(get), std::move(pending));
+    if (gets_wait_) {
+      Foresee(get);
+      return Queue(std::move(get), std::move(pending));
+    }
     const Row row = Read(cluster_, *region_, get);
     EncodeFound(message, row, call_.client.codec, call_.reply_cells,
                 *pending.entry->mutable_result());
     if (region_->replica > 0) pending.entry->mutable_result()->set_stale(true);
-    if (message.existence_only()) return;
+    if (!message.existence_only()) Count(row);
+  }
+
+  void Count(const Row& row) {
     for (const Cell& cell : row) read_bytes_ += cell.serialized_bytes();
+  }
+
+  // The batch reads all its rows before any can be counted, so this counts them as they are now.
+  void Foresee(const Get& get) {
+    try {
+      Count(Read(cluster_, *region_, get));
+    } catch (const Error&) {
+      return;  // The batch will tell.
+    }
+  }
+
+  // A client that cannot be told to ask again is served for as long as its reply could be sent.
+  void CheckRoom() const {
+    const Settings& settings = cluster_.settings;
+    if (call_.client.retries_large_multi && read_bytes_ > settings.max_result_bytes) {
+      throw wire::JavaException(wire::kMultiActionResultTooLarge,
+                                fmt::format("The reply already holds {} bytes", read_bytes_));
+    }
+    if (read_bytes_ > settings.network.unsent_total_bytes) {
+      throw Error(
+          ErrorCode::kDoNotRetry,
+          fmt::format("The reply already holds {} bytes; see hblite.server.max.unsent.total",
+                      read_bytes_));
+    }
   }
 
   void Queue(Action action, Pending pending) {

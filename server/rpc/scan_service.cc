@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "inspect/held_memory.h"
 #include "server/net/dispatcher.h"
 #include "server/rpc/interceptor.h"
 #include "server/rpc/meta_table.h"
@@ -183,6 +184,7 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::Open(const pb::ScanReques
   if (!request.has_scan()) {
     throw Error(ErrorCode::kDoNotRetry, "Missing required input: scannerId or scan");
   }
+  ReleaseMemory();
   using Rows = decltype(OpenScanner::rows);
   const Settings& settings = cluster_.settings;
   const pb::Scan& message = request.scan();
@@ -277,7 +279,8 @@ std::unique_ptr<ScanService::OpenScanner> ScanService::CheckOut(const pb::ScanRe
   }
   throw JavaException(wire::kUnknownScanner,
                       fmt::format("Unknown scanner '{}': it is from before a restart, or was idle "
-                                  "for longer than hbase.client.scanner.timeout.period",
+                                  "for longer than hbase.client.scanner.timeout.period, or while "
+                                  "scanners held more than the memory budget",
                                   id));
 }
 
@@ -299,7 +302,25 @@ void ScanService::CloseAll() {
   open_.clear();
 }
 
+// The longest idle go first. To a client it is as if the lease had run out, and it opens another.
+void ScanService::ReleaseMemory() {
+  if (!inspect::ScansOverdrawMemory(cluster_.store)) return;
+  std::vector<std::pair<milliseconds, std::uint64_t>> idle;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, slot] : open_) {
+    if (slot.scanner && !slot.region->is_system()) idle.emplace_back(slot.scanner->lease_end, id);
+  }
+  std::ranges::sort(idle);
+  std::size_t closed = 0;
+  while (closed < idle.size() && inspect::ScansOverdrawMemory(cluster_.store)) {
+    open_.erase(idle[closed++].second);
+  }
+  if (closed == 0) return;
+  cluster_.log(fmt::format("Closed {} idle scanners to keep within the memory budget", closed));
+}
+
 void ScanService::Expire() {
+  ReleaseMemory();
   const milliseconds now = cluster_.lease_time();
   std::vector<std::unique_ptr<OpenScanner>> expired;  // Outlives the lock.
   const std::lock_guard lock(mutex_);

@@ -20,7 +20,7 @@ class ScanService {
   ScanService(const Cluster& cluster, FormerRegions& regions, Service& service);
   ~ScanService();
 
-  // Closes the scanners whose leases have run out.
+  // Closes the scanners whose leases have run out, and those that hold too much memory.
   void Expire();
 
   // Only while no call runs.
@@ -43,6 +43,7 @@ class ScanService {
   std::unique_ptr<OpenScanner> CheckOut(const pb::ScanRequest& request);
   void CheckIn(std::unique_ptr<OpenScanner> scanner);
   void Close(std::uint64_t id, bool cleanly);
+  void ReleaseMemory();
 
   const Cluster& cluster_;
   FormerRegions& regions_;

@@ -121,7 +121,12 @@ class CodecOn final : public Codec, Base {
   std::uint32_t readString_virt(std::string& text) override { return readBinary_virt(text); }
   std::uint32_t skip_virt(TType type) override { return protocol::skip(protocol(), type); }
 
+  std::uint32_t readFieldBegin_virt(std::string& name, TType& type, std::int16_t& id) override {
+    CheckTypes(1);
+    return this->readFieldBegin(name, type, id);
+  }
   std::uint32_t readListBegin_virt(TType& type, std::uint32_t& size) override {
+    CheckTypes(1);
     const std::uint32_t bytes = this->readListBegin(type, size);
     Count(size);
     return bytes;
@@ -130,9 +135,20 @@ class CodecOn final : public Codec, Base {
     return readListBegin_virt(type, size);
   }
   std::uint32_t readMapBegin_virt(TType& key, TType& value, std::uint32_t& size) override {
+    CheckTypes(2);
     const std::uint32_t bytes = this->readMapBegin(key, value, size);
     Count(size);
     return bytes;
+  }
+
+  // The binary protocol casts the next bytes to TType, which is undefined for most values.
+  void CheckTypes(std::size_t count) const {
+    if constexpr (std::is_same_v<Base, Binary>) {
+      for (const char type : memory_.input.substr(memory_.position, count)) {
+        if (static_cast<std::uint8_t>(type) <= protocol::T_LIST) continue;
+        throw TProtocolException(TProtocolException::INVALID_DATA, "invalid TType");
+      }
+    }
   }
 
   void Count(std::uint32_t elements) {

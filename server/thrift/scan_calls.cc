@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 
 #include "hblite/filter_language.h"
 #include "hblite/filters/filter_list.h"
 #include "hblite/filters/row_filters.h"
+#include "inspect/held_memory.h"
 #include "server/rpc/meta_table.h"
 #include "server/thrift/Hbase.h"
 #include "server/thrift/arguments.h"
@@ -54,7 +56,7 @@ Scan DecodeScan(const idl::TScan& given, const idl::Attributes& attributes) {
 class ScanCalls::OpenScan {
  public:
   OpenScan(std::string table, Scan scan, bool sort_columns)
-      : table_(std::move(table)), scan_(std::move(scan)), sort_columns_(sort_columns) {}
+      : table_(std::move(table)), sort_columns_(sort_columns), scan_(std::move(scan)) {}
 
   [[nodiscard]] const std::string& table() const { return table_; }
 
@@ -68,20 +70,40 @@ class ScanCalls::OpenScan {
       return list;
     }
     if (!scanner_) scanner_ = cluster.store.table(table_).Scan(scan_);
+    place_ = Place::kMidRow;  // If it fails.
+    const Row* row = nullptr;
     for (; rows > 0 && list.bytes() < cluster.settings.max_result_bytes; --rows) {
-      const Row* row = scanner_->Next();
+      row = scanner_->Next();
       if (row == nullptr) break;
       list.Add(*row);
+    }
+    if (row == nullptr) {
+      place_ = Place::kAtEnd;
+    } else if (!row->may_have_more_cells()) {
+      place_ = Place::kAfterRow;
+      scan_.WithStartRow(row->key(), /*inclusive=*/false);
     }
     return list;
   }
 
+  // Lets go of what it holds of the store. Like HBase's gateway after a lost lease, it then starts
+  // again after its last row. Returns false if it stands within one, and so cannot.
+  bool Park() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || !scanner_ || place_ == Place::kAtEnd) return true;
+    if (place_ == Place::kAfterRow) scanner_.reset();
+    return !scanner_;
+  }
+
  private:
+  enum class Place { kAfterRow, kMidRow, kAtEnd };
+
   const std::string table_;
-  const Scan scan_;
   const bool sort_columns_;
 
   std::mutex mutex_;  // Two connections may read one scanner.
+  Scan scan_;         // Of what is left.
+  Place place_ = Place::kAfterRow;
   std::optional<Scanner> scanner_;
   std::optional<rpc::MetaScanner> meta_;
 };
@@ -139,6 +161,7 @@ RowList ScanCalls::Read(std::int32_t id, std::int32_t rows, Call& call) {
     RefuseScannerId();
   }
   if (rows < 0) throw Error(ErrorCode::kIllegalArgument, fmt::format("nbRows is {}", rows));
+  ReleaseMemory();
   RowList list = scan->Read(cluster_, rows, call.codec);
   const std::lock_guard lock(mutex_);
   if (const auto found = leases_.find(id); found != leases_.end()) {
@@ -167,7 +190,26 @@ bool ScanCalls::HasLapsed(const Lease& lease, std::chrono::milliseconds now) con
   return now - lease.renewed >= 2 * cluster_.settings.scanner_lease && lease.scan.use_count() == 1;
 }
 
+// The longest idle go first.
+void ScanCalls::ReleaseMemory() {
+  if (!inspect::ScansOverdrawMemory(cluster_.store)) return;
+  std::unique_lock lock(mutex_);
+  std::vector<std::pair<std::int32_t, Lease>> open(leases_.begin(), leases_.end());
+  lock.unlock();
+  std::ranges::sort(open, {}, [](const auto& entry) { return entry.second.renewed; });
+  for (auto& [id, lease] : open) {
+    if (!inspect::ScansOverdrawMemory(cluster_.store)) return;
+    if (lease.scan->Park()) continue;
+    cluster_.log("Closed an idle Thrift scanner to keep within the memory budget");
+    lock.lock();
+    leases_.erase(id);
+    lock.unlock();
+    lease = {};
+  }
+}
+
 void ScanCalls::Expire() {
+  ReleaseMemory();
   std::vector<std::shared_ptr<OpenScan>> lapsed;
   const std::chrono::milliseconds now = cluster_.lease_time();
   const std::lock_guard lock(mutex_);

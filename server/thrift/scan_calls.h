@@ -36,6 +36,7 @@ class ScanCalls {
   std::int32_t Open(const std::string& table, Scan scan, bool sort_columns);
   RowList Read(std::int32_t id, std::int32_t rows, Call& call);
   void Close(std::int32_t id);
+  void ReleaseMemory();
 
   // Renews its lease. Throws IllegalArgument if it has none.
   std::shared_ptr<OpenScan> Find(std::int32_t id);

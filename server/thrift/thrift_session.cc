@@ -92,7 +92,11 @@ class ThriftSession final : public net::Session, net::Meter {
   }
 
   net::Reply Refuse(net::Refusal why, std::string_view start, std::size_t bytes) override {
+    if (!codec_) return RefuseStranger(start);
     if (dialect_ != settings_.dialect) return HangUp(start, WhyMismatched());
+    if (why == net::Refusal::kTooManyConnections) {
+      return HangUp(start, "Too many connections are open: see hblite.server.max.connections");
+    }
     const std::string reason =
         why == net::Refusal::kTooLarge
             ? WhyTooLarge(bytes)

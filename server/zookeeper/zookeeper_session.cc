@@ -133,6 +133,15 @@ class ZooKeeperSession final : public net::Session {
     return Framed(std::move(body), operation == kCloseSession);
   }
 
+  // The protocol has no way to say why.
+  net::Reply Refuse(net::Refusal why, std::string_view /*start*/, std::size_t bytes) override {
+    if (why == net::Refusal::kTooLarge) {
+      cluster_.log(fmt::format("A ZooKeeper request of {} bytes is over the limit of {}", bytes,
+                               kMaxRequestBytes));
+    }
+    return {.close = true};
+  }
+
  private:
   // A session has no state, so any is welcome back, even one from before a restart.
   net::Reply Connect(wire::FieldReader& request) const {

@@ -121,36 +121,21 @@ std::string Served::Log() {
 }
 
 pb::RegionSpecifier Served::Region(int index) const {
-  pb::RegionSpecifier region;
-  region.set_type(pb::RegionSpecifier::REGION_NAME);
-  region.set_value(wire::RegionName(store.admin().GetRegions("t").at(index)));
-  return region;
+  return RegionNamed(wire::RegionName(store.admin().GetRegions("t").at(index)));
 }
 
-pb::GetRequest Served::Get(std::string_view row) const {
-  pb::GetRequest request;
-  *request.mutable_region() = Region(row < "m" ? 0 : 1);
-  request.mutable_get()->set_row(std::string(row));
-  return request;
+std::string Served::RegionOf(std::string_view row) const {
+  return Region(row < "m" ? 0 : 1).value();
 }
+
+pb::GetRequest Served::Get(std::string_view row) const { return GetRequest(RegionOf(row), row); }
 
 pb::MutateRequest Served::Put(std::string_view row, std::string_view value) const {
-  pb::MutateRequest request;
-  *request.mutable_region() = Region(row < "m" ? 0 : 1);
-  pb::MutationProto& mutation = *request.mutable_mutation();
-  mutation.set_row(std::string(row));
-  mutation.set_mutate_type(pb::MutationProto::PUT);
-  pb::MutationProto::ColumnValue& column = *mutation.add_column_value();
-  column.set_family("f");
-  column.add_qualifier_value()->set_value(std::string(value));
-  return request;
+  return PutRequest(RegionOf(row), row, value);
 }
 
 pb::MutateRequest Served::Increment(std::string_view row, std::uint64_t nonce) const {
-  pb::MutateRequest request = Put(row, Bytes::FromLong(1));
-  request.mutable_mutation()->set_mutate_type(pb::MutationProto::INCREMENT);
-  request.mutable_mutation()->set_nonce(nonce);
-  return request;
+  return IncrementRequest(RegionOf(row), row, nonce);
 }
 
 pb::ScanRequest Served::OpenScan() const {
@@ -160,8 +145,8 @@ pb::ScanRequest Served::OpenScan() const {
   return request;
 }
 
-Socket::Socket(std::uint16_t port) : descriptor_(socket(AF_INET, SOCK_STREAM, 0)) {
-  const timeval patience{.tv_sec = 20, .tv_usec = 0};
+Socket::Socket(std::uint16_t port) : descriptor_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const timeval patience{.tv_sec = 60, .tv_usec = 0};
   const int on = 1;
   setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   setsockopt(descriptor_, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
@@ -189,23 +174,64 @@ void Socket::Send(std::string_view bytes) const {
 
 void Socket::EndSending() const { shutdown(descriptor_, SHUT_WR); }
 
-bool Socket::Fill(std::string& bytes) const {
+std::optional<std::string> Socket::ReceiveBytes(std::size_t count) const {
+  std::string bytes(count, '\0');
   for (std::size_t filled = 0; filled < bytes.size();) {
     const ssize_t read = recv(descriptor_, bytes.data() + filled, bytes.size() - filled, 0);
     if (read < 0 && errno == EAGAIN) throw std::runtime_error("The server does not answer");
-    if (read <= 0) return false;
+    if (read <= 0) return std::nullopt;
     filled += read;
   }
-  return true;
+  return bytes;
 }
 
 std::optional<std::string> Socket::Receive() const {
-  std::string bytes(4, '\0');
-  if (!Fill(bytes)) return std::nullopt;
-  if (Bytes::ToInt(bytes) < 0) return bytes;  // The call to go on without SASL.
-  bytes.resize(Bytes::ToInt(bytes));
-  if (!Fill(bytes)) return std::nullopt;
-  return bytes;
+  std::optional<std::string> length = ReceiveBytes(4);
+  if (!length || Bytes::ToInt(*length) < 0) return length;  // Or the call to go on without SASL.
+  return ReceiveBytes(Bytes::ToInt(*length));
+}
+
+pb::RegionSpecifier RegionNamed(const std::string& name) {
+  pb::RegionSpecifier region;
+  region.set_type(pb::RegionSpecifier::REGION_NAME);
+  region.set_value(name);
+  return region;
+}
+
+pb::GetRequest GetRequest(const std::string& region, std::string_view row) {
+  pb::GetRequest request;
+  *request.mutable_region() = RegionNamed(region);
+  request.mutable_get()->set_row(std::string(row));
+  return request;
+}
+
+pb::MutateRequest PutRequest(const std::string& region, std::string_view row,
+                             std::string_view value) {
+  pb::MutateRequest request;
+  *request.mutable_region() = RegionNamed(region);
+  pb::MutationProto& mutation = *request.mutable_mutation();
+  mutation.set_row(std::string(row));
+  mutation.set_mutate_type(pb::MutationProto::PUT);
+  pb::MutationProto::ColumnValue& column = *mutation.add_column_value();
+  column.set_family("f");
+  column.add_qualifier_value()->set_value(std::string(value));
+  return request;
+}
+
+pb::MutateRequest IncrementRequest(const std::string& region, std::string_view row,
+                                   std::uint64_t nonce) {
+  pb::MutateRequest request = PutRequest(region, row, Bytes::FromLong(1));
+  request.mutable_mutation()->set_mutate_type(pb::MutationProto::INCREMENT);
+  request.mutable_mutation()->set_nonce(nonce);
+  return request;
+}
+
+pb::ScanRequest ScanRequest(const std::string& region, std::uint32_t rows) {
+  pb::ScanRequest request;
+  *request.mutable_region() = RegionNamed(region);
+  request.mutable_scan();
+  request.set_number_of_rows(rows);
+  return request;
 }
 
 std::string Framed(std::string_view message) {
@@ -217,7 +243,9 @@ std::string Handshake(std::string_view service, std::string_view codec,
   pb::ConnectionHeader header;
   if (!version.empty()) header.mutable_version_info()->set_version(version);
   header.set_service_name(std::string(service));
-  header.set_cell_block_codec_class("org.apache.hadoop.hbase.codec." + std::string(codec));
+  if (!codec.empty()) {
+    header.set_cell_block_codec_class("org.apache.hadoop.hbase.codec." + std::string(codec));
+  }
   return std::string("HBas\0P", 6) + Framed(header.SerializeAsString());
 }
 

@@ -57,11 +57,13 @@ class Served {
   std::optional<server::Server> server;
 
  private:
+  [[nodiscard]] std::string RegionOf(std::string_view row) const;
+
   std::mutex log_mutex_;
   std::string log_;
 };
 
-// Its calls throw if the server keeps them waiting for 20 seconds.
+// Its calls throw if the server keeps them waiting for a minute.
 class Socket {
  public:
   explicit Socket(std::uint16_t port);
@@ -75,10 +77,9 @@ class Socket {
 
   // A message without its length. Empty if the server has hung up.
   [[nodiscard]] std::optional<std::string> Receive() const;
+  [[nodiscard]] std::optional<std::string> ReceiveBytes(std::size_t count) const;
 
  private:
-  [[nodiscard]] bool Fill(std::string& bytes) const;
-
   int descriptor_;
 };
 
@@ -96,6 +97,15 @@ struct Answer {
   }
 };
 
+// These use the empty column of the family "f".
+pb::RegionSpecifier RegionNamed(const std::string& name);
+pb::GetRequest GetRequest(const std::string& region, std::string_view row);
+pb::MutateRequest PutRequest(const std::string& region, std::string_view row,
+                             std::string_view value);
+pb::MutateRequest IncrementRequest(const std::string& region, std::string_view row,
+                                   std::uint64_t nonce);
+pb::ScanRequest ScanRequest(const std::string& region, std::uint32_t rows);
+
 std::string Framed(std::string_view message);
 std::string Handshake(std::string_view service, std::string_view codec = "KeyValueCodec",
                       const std::string& version = "");
@@ -106,8 +116,11 @@ Answer ReceiveAnswer(const Socket& socket);
 class Client : public Socket {
  public:
   explicit Client(const Served& served, std::string_view service = "ClientService")
-      : Socket(served.server->rpc_port()) {
-    Send(Handshake(service));
+      : Client(served.server->rpc_port(), service) {}
+  explicit Client(std::uint16_t port, std::string_view service = "ClientService",
+                  std::string_view codec = "KeyValueCodec")
+      : Socket(port) {
+    Send(Handshake(service, codec));
   }
 
   Answer Call(std::string_view method, const Message& request, std::string_view cells = {}) const {

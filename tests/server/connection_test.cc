@@ -174,7 +174,7 @@ TEST(LimitTest, ConnectionsPastTheLimitAreTurnedAway) {
   Served served(Attributes{{"hblite.server.max.connections", "1"}});
   std::optional<Client> first(served);
   EXPECT_EQ(first->Call("Get", served.Get("a")).failure, "");
-  EXPECT_EQ(Client(served).Call("Get", served.Get("a")).failure, "hung up");
+  EXPECT_THAT(Client(served).Call("Get", served.Get("a")).failure, HasSubstr("max.connections"));
   AwaitLog(served, "Refusing a connection");
   first.reset();
   while (!Client(served).Call("Get", served.Get("a")).failure.empty()) {
