@@ -1,5 +1,6 @@
 #include "region/log_entry.h"
 
+#include "region/stored_numbers.h"
 #include "storage/cell_codec.h"
 
 namespace hblite::region {
@@ -24,7 +25,7 @@ void EncodeLogEntry(const TableSchema& schema, const Edit& edit, std::int64_t la
 LogEntryReader::LogEntryReader(std::string_view payload)
     : in_(payload),
       table_id_(in_.Varint()),
-      last_assigned_(static_cast<std::int64_t>(in_.Varint() - 1)) {}
+      last_assigned_(ClampedTime(static_cast<std::int64_t>(in_.Varint() - 1))) {}
 
 bool LogEntryReader::NextSlice() {
   if (in_.done()) return false;
@@ -33,9 +34,10 @@ bool LogEntryReader::NextSlice() {
   cells_.clear();
   for (std::uint64_t count = in_.Varint(); count > 0; --count) {
     storage::DecodeCell(in_, last_);
+    if (last_.type != CellType::kPut && last_.type < CellType::kDelete) ThrowMalformed();
     cells_.push_back(last_);
   }
-  if (cells_.empty() || last_.row.size() > kMaxRowBytes) ThrowMalformed();
+  if (cells_.empty() || last_.row.empty() || last_.row.size() > kMaxRowBytes) ThrowMalformed();
   return true;
 }
 

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "model/coding.h"
 #include "region/manifest.pb.h"
 #include "region/manifest_records.h"
+#include "region/stored_numbers.h"
 
 namespace hblite::region {
 namespace {
@@ -55,6 +58,11 @@ TableRecord Decode(const manifest::Table& in) {
     table.descriptor.families.push_back(std::move(family));
     table.family_ids.push_back(encoded.id());
   }
+  const std::vector<FamilyDescriptor>& families = table.descriptor.families;
+  if (families.empty() || std::ranges::adjacent_find(families, std::greater_equal(),
+                                                     &FamilyDescriptor::name) != families.end()) {
+    ThrowMalformed();
+  }
   return table;
 }
 
@@ -101,25 +109,27 @@ storage::BloomKind DecodeBloom(const manifest::File& in) {
 FileRecord Decode(const manifest::File& in) {
   storage::FileInfo file;
   file.number = in.number();
-  file.identity = {in.size(), in.footer_hash()};
+  file.identity = {CheckedSize(in.size()), in.footer_hash()};
   file.cells = in.cells();
   file.bloom = DecodeBloom(in);
   file.only_puts = in.only_puts();
   for (const manifest::EarlierSst& sst : in.earlier_ssts()) {
-    file.earlier_ssts.push_back({sst.last_entry(), {sst.end(), sst.footer_hash()}});
+    file.earlier_ssts.push_back({sst.last_entry(), {CheckedSize(sst.end()), sst.footer_hash()}});
   }
   file.first_row = in.first_row();
   file.last_row = in.last_row();
   file.time_span = {in.min_timestamp(), in.max_timestamp()};
   file.earliest_put = in.earliest_put();
+  if (std::min({file.time_span.min, file.time_span.max, file.earliest_put}) < 0) ThrowMalformed();
   file.min_sequence = in.min_sequence();
   file.max_sequence = in.max_sequence();
-  file.created_at = in.created_at();
+  file.created_at = ClampedTime(in.created_at());
   file.is_major = in.is_major();
   file.markers = in.markers();
   if (in.has_first_expiry()) file.first_expiry = in.first_expiry();
   if (in.has_last_expiry()) file.last_expiry = in.last_expiry();
-  return {std::move(file), {in.share_start_row(), in.share_end_row(), in.share_bytes()}};
+  return {std::move(file),
+          {in.share_start_row(), in.share_end_row(), CheckedSize(in.share_bytes())}};
 }
 
 void Encode(const RegionRecord& region, manifest::Region& out) {
@@ -138,7 +148,7 @@ RegionRecord Decode(const manifest::Region& in) {
   RegionRecord region{in.id(), in.table_id(), in.start_key(), in.end_key()};
   for (const manifest::Store& encoded : in.stores()) {
     StoreRecord& store = region.stores.emplace_back();
-    store.flushed_sequence = encoded.flushed_sequence();
+    store.flushed_sequence = CheckedCount(encoded.flushed_sequence());
     for (const manifest::File& file : encoded.files()) store.files.push_back(Decode(file));
   }
   return region;
@@ -194,8 +204,8 @@ ManifestEdit DecodeEdit(std::string_view bytes) {
       .dropped_regions = {in.dropped_regions().begin(), in.dropped_regions().end()},
       .dropped_snapshots = {in.dropped_snapshots().begin(), in.dropped_snapshots().end()},
       .dropped_logs = {in.dropped_logs().begin(), in.dropped_logs().end()},
-      .high_water = {in.last_number(), in.last_region_id(), in.last_sequence(),
-                     in.last_timestamp()}};
+      .high_water = {CheckedCount(in.last_number()), in.last_region_id(),
+                     CheckedCount(in.last_sequence()), ClampedTime(in.last_timestamp())}};
   for (const auto& name_space : in.namespaces()) edit.namespaces.push_back(Decode(name_space));
   for (const manifest::Table& table : in.tables()) edit.tables.push_back(Decode(table));
   for (const manifest::Region& region : in.regions()) edit.regions.push_back(Decode(region));

@@ -10,6 +10,7 @@
 
 #include "region/flush.h"
 #include "region/log_entry.h"
+#include "region/stored_numbers.h"
 #include "wal/log_reader.h"
 
 namespace hblite::region {
@@ -128,7 +129,13 @@ class Recovery {
     std::ranges::sort(records, {}, &RegionRecord::start_key);
     std::vector<std::shared_ptr<Region>> regions;
     regions.reserve(records.size());
-    for (const RegionRecord* record : records) regions.push_back(OpenRegion(schema, *record));
+    std::string_view edge;  // The regions must cover every key once.
+    for (const RegionRecord* record : records) {
+      if (record->start_key != edge || edge.empty() != regions.empty()) ThrowMalformed();
+      edge = record->end_key;
+      regions.push_back(OpenRegion(schema, *record));
+    }
+    if (!edge.empty()) ThrowMalformed();
     return std::make_shared<OpenTable>(schema, std::move(regions), table.enabled);
   }
 
@@ -172,7 +179,7 @@ class Recovery {
 
   void Replay(const wal::Record& record) {
     LogEntryReader entry(record.payload);
-    last_sequence_ = std::max(last_sequence_, record.sequence);
+    last_sequence_ = std::max(last_sequence_, CheckedCount(record.sequence));
     services_.clock.NoteAssigned(entry.last_assigned());
     const auto table = tables_.find(entry.table_id());
     if (table == tables_.end()) return CheckWasDropped(entry.table_id());
