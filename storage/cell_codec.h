@@ -52,7 +52,10 @@ inline std::size_t MaxEncodedBytes(const Cell& cell) {
   cell.type = static_cast<CellType>(flags & kTypeBits);
   cell.ttl_ms = kNoTtl;
   if ((flags & (kHasTimestamp | kHasSequence | kHasTtl)) != 0) {
-    if ((flags & kHasTimestamp) != 0) cell.timestamp = in.Fixed<std::int64_t>();
+    if ((flags & kHasTimestamp) != 0) {
+      cell.timestamp = in.Fixed<std::int64_t>();
+      if (cell.timestamp < 0) ThrowMalformed();
+    }
     if ((flags & kHasSequence) != 0) cell.sequence = in.Varint();
     if ((flags & kHasTtl) != 0) cell.ttl_ms = in.Fixed<std::int64_t>();
   }

@@ -27,7 +27,8 @@ double ExpiredShare(const FileInfo& file, const FamilyDescriptor& family, std::i
   const auto share = [now](std::int64_t first, std::int64_t last) {
     if (now < first || now >= last) return now < first ? 0.0 : 1.0;
     if (last == kLatestTimestamp) return 0.5;  // Some cells never expire; we cannot tell how many.
-    return static_cast<double>(now - first) / static_cast<double>(last - first);
+    const auto start = static_cast<double>(first);  // A negative TTL can put it anywhere.
+    return (static_cast<double>(now) - start) / std::max(1.0, static_cast<double>(last) - start);
   };
   return std::max(
       share(After(file.first_expiry), After(file.last_expiry)),

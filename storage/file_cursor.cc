@@ -1,6 +1,7 @@
 #include "storage/file_cursor.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 #include "model/order.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
 // The position is a path: partition, block in it, run in that, and the cells left in the run.
+// A seek trusts the order of keys, so where one continues a read, it must also be seen to lead on.
+// Otherwise a file that was written out of order could be read round and round.
 class FileCursor final : public Cursor {
  public:
   FileCursor(const FilePart& part, const VisibilityRules& rules, BlockUse& use)
@@ -30,11 +33,13 @@ class FileCursor final : public Cursor {
   static void operator delete(void* /*cursor*/) {}  // NOLINT(misc-new-delete-overloads)
 
   bool Seek(const Cell& key) override {
+    last_row_back_ = kNowhere;
     const bool is_early = share_ != nullptr && key.row < share_->start_row;
     return SeekInFile(is_early ? Cell::FirstOn(share_->start_row) : key) && InShare();
   }
 
   bool SeekRowBefore(std::string_view row) override {
+    last_row_back_ = kNowhere;
     if (share_ != nullptr && !share_->end_row.empty() && (row.empty() || row > share_->end_row)) {
       row = share_->end_row;
     }
@@ -62,6 +67,7 @@ class FileCursor final : public Cursor {
     --run_;
     PrefetchRun(run_ - 1);
     RewindRow();
+    if (path() >= std::exchange(last_row_back_, path())) ThrowMalformed();
     return InShare();
   }
 
@@ -81,8 +87,11 @@ class FileCursor final : public Cursor {
       // which is all that a failed move promises.
       const std::string row(cell_.row);
       key.row = row;
-      if (SeekInFile(key) && SameBytes(cell_.row, row)) return true;
-      SeekRowBefore(row + '\0');
+      const Path from = path();
+      if (SeekOnwards(key) && SameBytes(cell_.row, row)) return true;
+      LoadIndex(from[0]);
+      LoadBlock(from[1]);
+      EnterRun(from[2]);
       return false;
     }
     EnterRun(std::max(block_.LowerBound(key), run_ + 1) - 1);
@@ -110,12 +119,23 @@ class FileCursor final : public Cursor {
   }
 
  private:
+  using Path = std::array<std::uint32_t, 3>;
+  static constexpr Path kNowhere = {kNone, kNone, kNone};
+
+  [[nodiscard]] Path path() const { return {partition_, place_, run_}; }
   [[nodiscard]] bool InShare() const { return share_ == nullptr || share_->Contains(cell_.row); }
 
   bool SeekInFile(const Cell& key) {
     const std::uint32_t partition = file_.TopIndex().LowerBound(key);
     if (partition == file_.TopIndex().runs()) return false;
     SeekInPartition(partition, key);
+    return true;
+  }
+
+  bool SeekOnwards(const Cell& key) {
+    const Path from = path();
+    if (!SeekInFile(key)) return false;
+    if (path() <= from) ThrowMalformed();
     return true;
   }
 
@@ -214,7 +234,7 @@ class FileCursor final : public Cursor {
       if (++run_ < block_.runs()) continue;
       // The row may fill many more blocks, so ask the index.
       const std::string next_row = std::string(cell_.row) + '\0';
-      return SeekInFile(Cell::FirstOn(next_row));
+      return SeekOnwards(Cell::FirstOn(next_row));
     }
     return NextRun();
   }
@@ -235,6 +255,7 @@ class FileCursor final : public Cursor {
   bool run_is_one_column_ = false;
   std::uint32_t partition_ = kNone;
   std::uint32_t place_ = kNone;
+  Path last_row_back_ = kNowhere;
   StoreFile::Pin index_pin_;
   StoreFile::Pin block_pin_;
   Block index_;
