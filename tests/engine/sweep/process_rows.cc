@@ -151,7 +151,8 @@ Written WriteServed(const std::string& folder, int run, Random& random) {
   const char* command = std::getenv("HBLITE_COMMAND");
   Require(command != nullptr, "HBLITE_COMMAND must name the hblite program");
   std::vector<std::string> words = {command, "serve", folder, "--zk-port=0", "--rpc-port=0"};
-  for (const auto& [key, value] : Busy()) words.insert(words.end(), {"-D", key + "=" + value});
+  for (const auto& [key, value] : Busy())
+    words.insert(words.end(), {"-D", fmt::format("{}={}", key, value)});
   std::array<int, 2> output{};
   Require(pipe(output.data()) == 0, "Cannot make a pipe");
   Child server([&](Child::Counters& /*written*/) {
