@@ -21,8 +21,10 @@ std::uint64_t NumberAt(std::string_view text) {
   return number;
 }
 
+// A server that is killed leaves its note SERVING behind.
 bool IsOurs(std::string_view name) {
-  return name == io::kManifestName || name == io::kNewManifestName || io::IsNumberedName(name);
+  return name == io::kManifestName || name == io::kNewManifestName || name == "SERVING" ||
+         io::IsNumberedName(name);
 }
 
 // For a folder with no manifest that we can recognise.

@@ -63,6 +63,12 @@ TEST_F(Folder, SomethingElseIsRefused) {
   }
 }
 
+TEST_F(Folder, AKilledServersStoreWithNoManifestIsDamaged) {
+  std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-2", folder_.path());
+  std::filesystem::rename(folder_.path() + "/MANIFEST", folder_.path() + "/SERVING");
+  ExpectRefused(ErrorCode::kCorruption);
+}
+
 TEST_F(Folder, ANewerFormatIsRefused) {
   Open().admin().CreateTable(Schema());
   const std::string path = folder_.path() + "/MANIFEST";
