@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <random>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -311,12 +312,10 @@ void ScanService::ReleaseMemory() {
     if (slot.scanner && !slot.region->is_system()) idle.emplace_back(slot.scanner->lease_end, id);
   }
   std::ranges::sort(idle);
-  std::size_t closed = 0;
-  while (closed < idle.size() && inspect::ScansOverdrawMemory(cluster_.store)) {
-    open_.erase(idle[closed++].second);
+  for (const auto& [lease_end, id] : idle) {
+    if (!inspect::ScansOverdrawMemory(cluster_.store)) return;
+    released_ += open_.erase(id);
   }
-  if (closed == 0) return;
-  cluster_.log(fmt::format("Closed {} idle scanners to keep within the memory budget", closed));
 }
 
 void ScanService::Expire() {
@@ -331,6 +330,9 @@ void ScanService::Expire() {
     if (end < now) expired.push_back(std::move(slot.scanner));
   }
   for (const auto& scanner : expired) open_.erase(scanner->id);
+  if (released_ == 0) return;
+  cluster_.log(fmt::format("Closed {} idle scanners to keep within the memory budget",
+                           std::exchange(released_, 0)));
 }
 
 }  // namespace hblite::server::rpc

@@ -52,6 +52,7 @@ class ScanService {
   std::unordered_map<std::uint64_t, Slot> open_;
   std::array<std::uint64_t, 4096> closed_{};  // Recent ids, each at its remainder.
   std::uint64_t last_id_;
+  std::size_t released_ = 0;  // For their memory, since that was last logged.
 };
 
 }  // namespace hblite::server::rpc

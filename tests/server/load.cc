@@ -270,10 +270,10 @@ bool Run(int seconds) {
   shared.stop = true;
   threads.clear();
 
-  fmt::print("{} s: {} calls, {} scanners abandoned, {} reconnections, {} rounds of DDL\n{}",
-             seconds, shared.calls.load(), shared.abandoned.load(), shared.reconnects.load(),
-             shared.ddl_rounds.load(), server.Log());
-  if (shared.failed) return false;
+  fmt::print("{} s: {} calls, {} scanners abandoned, {} reconnections, {} rounds of DDL\n", seconds,
+             shared.calls.load(), shared.abandoned.load(), shared.reconnects.load(),
+             shared.ddl_rounds.load());
+  if (shared.failed) throw std::runtime_error("The server logged:\n" + server.Log());
   const bool flat_memory = IsFlat("Resident KiB", memory, seconds < 60 ? 16 << 10 : 2 << 10);
   const bool flat_descriptors = IsFlat("Descriptors", descriptors, seconds < 60 ? 40 : 15);
   const bool closed = Eventually([&] { return server.Descriptors("socket:") == sockets_at_rest; });
