@@ -47,44 +47,6 @@ std::vector<Range> SortAndMerge(std::vector<Range> ranges) {
   return merged;
 }
 
-// As in HBase, a row shorter than the key agrees if the bytes that it has do.
-bool Agrees(std::string_view row, const FuzzyRowFilter::Key& key) {
-  const std::size_t size = std::min(row.size(), key.bytes.size());
-  for (std::size_t i = 0; i < size; ++i) {
-    if (key.mask[i] == 0 && row[i] != key.bytes[i]) return false;
-  }
-  return true;
-}
-
-// Where to seek from a row that disagrees with the key; none if no later row can agree.
-//
-// The wildcards are the digits of an odometer. If the first wrong byte comes before the key's, we
-// keep the digits to its left. Otherwise we advance the last of those that has room.
-std::optional<std::string> NextRow(std::string_view row, const FuzzyRowFilter::Key& key,
-                                   bool reversed) {
-  const char first_digit = reversed ? '\xFF' : '\0';
-  const char last_digit = reversed ? '\0' : '\xFF';
-  std::size_t kept = 0;
-  while (kept < std::min(row.size(), key.bytes.size()) &&
-         (key.mask[kept] != 0 || row[kept] == key.bytes[kept])) {
-    ++kept;
-  }
-  const bool behind = (row.compare(kept, 1, key.bytes, kept, 1) < 0) != reversed;
-  std::string next(row.substr(0, kept));
-  if (!behind) {
-    while (!next.empty() && (key.mask[next.size() - 1] == 0 || next.back() == last_digit)) {
-      next.pop_back();
-    }
-    if (next.empty()) return std::nullopt;
-    next.back() = static_cast<char>(next.back() + (reversed ? -1 : 1));
-  }
-  for (std::size_t i = next.size(), end = key.mask.rfind('\0') + 1; i < end; ++i) {
-    next.push_back(key.mask[i] == 0 ? key.bytes[i] : first_digit);
-  }
-  // Longer rows that start with `next` sort above it.
-  return reversed ? Bytes::PrefixSuccessor(next) : next;
-}
-
 }  // namespace
 
 std::unique_ptr<Filter> RowFilter::Clone() const {
@@ -190,58 +152,6 @@ Filter::Code MultiRowRangeFilter::FilterCell(const Cell& /*cell*/) {
                 "MultiRowRangeFilter cannot work inside SkipFilter, which hides row keys from it");
   }
   return *code_;
-}
-
-FuzzyRowFilter::FuzzyRowFilter(std::vector<Key> keys) : keys(std::move(keys)) {
-  if (this->keys.empty()) RefuseArgument("FuzzyRowFilter needs at least one key");
-  for (const Key& key : this->keys) {
-    if (key.bytes.size() != key.mask.size() ||
-        key.mask.find_first_not_of(std::string_view("\0\1", 2)) != std::string::npos) {
-      RefuseArgument(fmt::format("FuzzyRowFilter's mask '{}' needs a 0 or 1 for each byte of '{}'",
-                                 Bytes::ToStringBinary(key.mask),
-                                 Bytes::ToStringBinary(key.bytes)));
-    }
-  }
-}
-
-FuzzyRowFilter FuzzyRowFilter::OfPatterns(const std::vector<std::string>& patterns, char wildcard) {
-  std::vector<Key> keys;
-  for (const std::string& pattern : patterns) {
-    Key& key = keys.emplace_back(Key{pattern, pattern});
-    for (char& byte : key.mask) byte = byte == wildcard ? '\1' : '\0';
-  }
-  return FuzzyRowFilter(std::move(keys));
-}
-
-std::unique_ptr<Filter> FuzzyRowFilter::Clone() const {
-  return std::make_unique<FuzzyRowFilter>(keys);
-}
-
-Filter::Code FuzzyRowFilter::FilterCell(const Cell& cell) {
-  if (Agrees(cell.row, keys[last_match_])) return Code::kInclude;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (i != last_match_ && Agrees(cell.row, keys[i])) {
-      last_match_ = i;
-      return Code::kInclude;
-    }
-  }
-  refused_ = true;
-  return Code::kSeekUsingHint;
-}
-
-std::optional<Cell> FuzzyRowFilter::NextCellHint(const Cell& cell) {
-  const auto precedes = [this](std::string_view a, std::string_view b) {
-    return reversed_ ? a > b : a < b;
-  };
-  next_rows_.resize(keys.size(), std::string(cell.row));
-  const std::string* nearest = nullptr;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    std::optional<std::string>& next = next_rows_[i];
-    if (next && !precedes(cell.row, *next)) next = NextRow(cell.row, keys[i], reversed_);
-    if (next && (nearest == nullptr || precedes(*next, *nearest))) nearest = &*next;
-  }
-  done_ = nearest == nullptr;
-  return done_ ? std::nullopt : std::optional(Cell::FirstOn(*nearest));
 }
 
 }  // namespace hblite

@@ -170,11 +170,19 @@ class FuzzyRowFilter final : public HintingFilter {
   const std::vector<Key> keys;
 
  private:
+  struct Upcoming {
+    std::string row;
+    std::size_t key;
+  };
+
+  bool FindMatch(std::string_view row);
+
   bool reversed_ = false;
   bool refused_ = false;
   bool done_ = false;
   std::size_t last_match_ = 0;
-  std::vector<std::optional<std::string>> next_rows_;  // For each key; none once it is exhausted.
+  std::vector<std::vector<std::size_t>> by_mask_;  // The keys of each mask, sorted.
+  std::vector<Upcoming> next_rows_;  // Of the keys that have one: a heap, with the nearest on top.
 };
 
 }  // namespace hblite
