@@ -16,6 +16,7 @@
 #include "cli/signals.h"
 #include "cli/store.h"
 #include "cli/transfer/progress.h"
+#include "cli/transfer/selection.h"
 #include "hblite/buffered_mutator.h"
 #include "hblite/bytes.h"
 
@@ -29,11 +30,6 @@ constexpr std::size_t kBytesPerCheckpoint = 16 << 20;
 // A family that keeps deleted cells shows them to a read of the past, so they and their markers are
 // copied too, in a pass of their own.
 enum Pass { kVisibleCells, kRawCells, kVerification };
-
-// Which cells a marker hides may depend on the order of writing, which a scan does not tell.
-bool NeedsRawPass(const FamilyDescriptor& family) {
-  return family.keep_deleted_cells != KeepDeletedCells::kFalse && !family.new_version_behavior;
-}
 
 struct Interrupted {};
 
@@ -178,23 +174,12 @@ class TableCopy {
     }
   }
 
-  [[nodiscard]] Scan ScanOf(std::int64_t pass) const {
-    Scan scan = job_.range;
-    scan.WithAllVersions().WithBatch(kCellsPerPiece).Raw(pass == kRawCells);
-    scan.cache_blocks = false;
-    for (const FamilyDescriptor& family : schema_.families) {
-      if (pass == kVerification || NeedsRawPass(family) == scan.raw) scan.AddFamily(family.name);
-      if (pass == kVisibleCells && family.new_version_behavior &&
-          family.keep_deleted_cells != KeepDeletedCells::kFalse) {
-        Report(fmt::format("the deleted cells of family {} are left out: NEW_VERSION_BEHAVIOR",
-                           Bytes::ToStringBinary(family.name)));
-      }
-    }
-    return scan;
-  }
-
   void CopyCells() {
-    Scan scan = ScanOf(position_.pass);
+    const transfer::LosslessScans scans = transfer::ScansOf(schema_, job_.range);
+    if (position_.pass == kVisibleCells) {
+      for (const std::string& note : scans.notes) Report(note);
+    }
+    Scan scan = position_.pass == kRawCells ? scans.raw : scans.visible;
     if (scan.columns.families().empty()) return;
     if (!position_.row.empty()) scan.WithStartRow(position_.row);
     Meter meter("Copying " + name_, 0);
@@ -248,12 +233,13 @@ class TableCopy {
   bool Verify() {
     Comparison result;
     {
+      Scan scan = job_.range;
+      for (const FamilyDescriptor& family : schema_.families) scan.AddFamily(family.name);
       Meter meter("Verifying " + name_, exists_ ? 0 : cells_);
-      result = Compare(from_, to_, schema_, ScanOf(kVerification), position_.created,
-                       [&](std::uint64_t cells) {
-                         if (job_.signal != 0) throw Interrupted();
-                         meter.Set(cells);
-                       });
+      result = Compare(from_, to_, schema_, scan, position_.created, [&](std::uint64_t cells) {
+        if (job_.signal != 0) throw Interrupted();
+        meter.Set(cells);
+      });
     }
     if (result.differences == 0) {
       Report(fmt::format("verified {} rows, {} cells", result.rows, result.cells));
@@ -360,12 +346,8 @@ Connection OpenSide(const CopyOptions& options, const std::string& store, bool c
 }  // namespace
 
 int RunCopy(const CopyOptions& options) {
-  Scan range;
-  range.WithStartRow(Bytes::ToBytesBinary(options.start_row))
-      .WithStopRow(Bytes::ToBytesBinary(options.stop_row));
-  if (!range.stop_row.empty() && range.stop_row <= range.start_row) {
-    throw Error(ErrorCode::kIllegalArgument, "--stop-row must come after --start-row");
-  }
+  Scan range = transfer::RangeOf(options.start_row, options.stop_row);
+  range.WithAllVersions().WithBatch(kCellsPerPiece);
   std::error_code missing;
   if (options.source == options.destination ||
       std::filesystem::equivalent(options.source, options.destination, missing)) {

@@ -7,6 +7,7 @@
 
 #include "cli/store.h"
 #include "hblite/bytes.h"
+#include "io/stderr_log.h"
 
 namespace hblite::cli {
 namespace {
@@ -65,7 +66,7 @@ CopyJournal::~CopyJournal() {
     store_.Close();
     fs::remove_all(folder_);
   } catch (const std::exception& error) {
-    std::fputs(fmt::format("hblite: {}\n", error.what()).c_str(), stderr);
+    io::LogToStderr(error.what());
   }
 }
 

@@ -17,6 +17,7 @@
 #include "cli/shell.h"
 #include "cli/store.h"
 #include "hblite/connection.h"
+#include "io/stderr_log.h"
 #include "model/attribute.h"
 #include "server/net/network.h"
 #include "server/security.h"
@@ -24,9 +25,6 @@
 
 namespace hblite::cli {
 namespace {
-
-// One write, so that the lines of two threads do not mix. A closed stderr is no reason to stop.
-void Log(std::string_view line) { std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr); }
 
 // Any thread may fill a memstore or the cache. With a heap for each, what one has freed would be of
 // no use to the next, and the process would outgrow its budget by half.
@@ -60,7 +58,7 @@ server::ServerOptions ServerOptionsOf(const ServeOptions& options) {
               options.controls.value_or(options.folder.empty() && !server::Security::From(keys)),
           .backup_folder = options.backup_folder,
           .configuration = keys,
-          .log = Log};
+          .log = io::LogToStderr};
 }
 
 // However the holder of a pipe's other end dies, the kernel closes it. The signal goes only while
@@ -86,10 +84,10 @@ int RunServe(const ServeOptions& options) {
   std::optional<InitScript> init;
   if (!options.init_script.empty()) init.emplace(options.init_script);
 
-  if (const std::string summary = SummaryOfFiles(); !summary.empty()) Log(summary);
+  if (const std::string summary = SummaryOfFiles(); !summary.empty()) io::LogToStderr(summary);
   ShareOneHeap();
   Options storing = options.store;
-  storing.warn = Log;
+  storing.warn = io::LogToStderr;
   storing.clock = server::NewServingClock();
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
                                             : OpenFolder(options.folder, storing);
@@ -99,7 +97,8 @@ int RunServe(const ServeOptions& options) {
     const auto termination = std::make_shared<net::TerminationSignal>();
     const server::Server server(store, serving);
     const ServingNote note(options.folder, options.bind, server.rpc_port());
-    if (server.thrift_port() == 0) Log("With Kerberos, Thrift is off and HTTP shows no data");
+    if (server.thrift_port() == 0)
+      io::LogToStderr("With Kerberos, Thrift is off and HTTP shows no data");
     if (!options.client_conf_folder.empty()) {
       WriteSiteFile(options.client_conf_folder, server.ClientKeys());
     }
@@ -114,8 +113,8 @@ int RunServe(const ServeOptions& options) {
   const Metrics metrics = store.admin().GetMetrics();
   store.Close();
   if (!options.folder.empty()) {
-    Log(fmt::format("Stopped cleanly after {} log records and {} syncs", metrics.log_records,
-                    metrics.log_syncs));
+    io::LogToStderr(fmt::format("Stopped cleanly after {} log records and {} syncs",
+                                metrics.log_records, metrics.log_syncs));
   }
   return 0;
 }

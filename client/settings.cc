@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "hblite/bytes.h"
+#include "io/stderr_log.h"
 #include "model/attribute.h"
 
 namespace hblite::client {
@@ -186,11 +187,7 @@ std::string Address::ToString() const {
 
 Settings::Settings(std::string_view url, const Options& options) : warn(options.warn) {
   RefuseEngineOptions(options);
-  if (!warn) {
-    warn = [](std::string_view line) {
-      std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr);
-    };
-  }
+  if (!warn) warn = io::LogToStderr;
 
   std::string_view query = url;
   const std::string_view scheme = TakeUntil(query, "://");

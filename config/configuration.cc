@@ -12,6 +12,7 @@
 #include "config/site_file.h"
 #include "config/variables.h"
 #include "hblite/bytes.h"
+#include "io/stderr_log.h"
 #include "region/table_schema.h"
 
 namespace hblite {
@@ -69,10 +70,7 @@ Configuration Configuration::Load(const ConfigurationSources& sources) {
     Setting& setting = configuration.settings_[std::string(key.name)];
     if (!key.fallback.empty()) setting.definitions.push_back({std::string(key.fallback), kDefault});
   }
-  const auto to_stderr = [](std::string_view line) {
-    std::fputs(fmt::format("hblite: {}\n", line).c_str(), stderr);
-  };
-  const std::function<void(std::string_view)> warn = sources.warn ? sources.warn : to_stderr;
+  const std::function<void(std::string_view)> warn = sources.warn ? sources.warn : io::LogToStderr;
   for (const std::string& file : FilesOf(sources)) configuration.Read(file, warn);
   for (const auto& [key, value] : sources.overrides) {
     configuration.settings_[std::string(config::Trim(key))].definitions.push_back(

@@ -18,6 +18,7 @@
 #include "cli/transfer/formats.h"
 #include "cli/transfer/pipeline.h"
 #include "cli/transfer/progress.h"
+#include "cli/transfer/selection.h"
 
 namespace hblite::transfer {
 namespace {
@@ -402,20 +403,9 @@ Summary WriteJson(const Connection& db, Scan scan, const Options& options, const
   writer.WriteSchema(table, db.admin().GetRegions(options.table));
   writer.MoveTo(output);
 
-  // A read of the past sees the deleted cells that a family keeps, so those go too, with their
-  // markers. But a scan cannot tell the order of writing, by which the new behaviour hides them.
-  Summary summary;
-  Scan raw = scan.WithAllVersions().WithBatch(kScanBatchCells);
-  raw.raw = true;
-  for (const FamilyDescriptor& family : table.families) {
-    const bool keeps = family.keep_deleted_cells != KeepDeletedCells::kFalse;
-    (keeps && !family.new_version_behavior ? raw : scan).AddFamily(family.name);
-    if (!keeps || !family.new_version_behavior) continue;
-    summary.notes.push_back(
-        fmt::format("The deleted cells of family {} are left out, as it has NEW_VERSION_BEHAVIOR",
-                    Quoted(family.name)));
-  }
-  for (const Scan& pass : {scan, raw}) {
+  const LosslessScans scans = ScansOf(table, scan.WithBatch(kScanBatchCells));
+  Summary summary{.notes = scans.notes};
+  for (const Scan& pass : {scans.visible, scans.raw}) {
     if (pass.columns.families().empty()) continue;
     WriteCells(db.table(options.table).Scan(pass), output, summary);
   }

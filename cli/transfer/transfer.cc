@@ -11,6 +11,7 @@
 #include "cli/transfer/formats.h"
 #include "cli/transfer/pipeline.h"
 #include "cli/transfer/progress.h"
+#include "cli/transfer/selection.h"
 #include "model/attribute.h"
 
 namespace hblite::transfer {
@@ -260,13 +261,7 @@ Summary Import::Write(const Connection& db) {
 Summary Export(const Connection& db, const Options& options) {
   const auto write = options.Separator() != 0 ? WriteCsv : WriteJson;
   DescribeEnabled(db.admin(), options.table);
-  Scan scan;
-  scan.cache_blocks = false;
-  scan.WithStartRow(Bytes::ToBytesBinary(options.start_row));
-  scan.WithStopRow(Bytes::ToBytesBinary(options.stop_row));
-  if (!scan.stop_row.empty() && scan.stop_row <= scan.start_row) {
-    Invalid("--stop-row must come after --start-row");
-  }
+  const Scan scan = RangeOf(options.start_row, options.stop_row);
   Output output(options);
   Summary summary = write(db, scan, options, output);
   output.Commit();
