@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "io/stderr_log.h"
 #include "model/atomic_max.h"
 
 namespace hblite::region {
@@ -18,11 +19,7 @@ Options WithDefaults(Options options) {
   if (!options.file_system) options.file_system = NewPosixFileSystem();
   if (!options.clock) options.clock = NewSystemClock();
   if (!options.scheduler) options.scheduler = NewThreadScheduler(kBackgroundThreads);
-  if (!options.warn) {
-    options.warn = [](std::string_view message) {
-      std::fputs(fmt::format("hblite: {}\n", message).c_str(), stderr);
-    };
-  }
+  if (!options.warn) options.warn = io::LogToStderr;
   return options;
 }
 

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -24,6 +26,17 @@ namespace {
 using rocksdb::IODebugContext;
 using rocksdb::IOOptions;
 using rocksdb::IOStatus;
+
+// A global that holds a connection is destroyed after RocksDB's own globals. From then on no
+// file is read or written, and the log keeps what it has.
+std::atomic<bool> exiting = false;
+
+void RefuseIfExiting() {
+  if (!exiting.load(std::memory_order_relaxed)) return;
+  throw Error(ErrorCode::kClosed,
+              "The process is exiting, so store files can no longer be used. Logged writes are "
+              "safe. To flush the others, close the connection before main returns");
+}
 
 // No exception may pass through RocksDB, so ours become statuses here and exceptions again in
 // Check.
@@ -131,6 +144,12 @@ class OneFile final : public rocksdb::FileSystemWrapper {
   std::uint64_t end_ = 0;
 };
 
+template <typename... Arguments>
+std::unique_ptr<rocksdb::Env> EnvWith(Arguments&&... one_file) {
+  RefuseIfExiting();
+  return rocksdb::NewCompositeEnv(std::make_shared<OneFile>(std::forward<Arguments>(one_file)...));
+}
+
 rocksdb::CompressionType CodecFor(Compression compression) {
   switch (compression) {
     case Compression::kNone:
@@ -180,6 +199,8 @@ SstOptions::SstOptions() : state_(new State) {
   table.no_block_cache = true;
   state_->shared.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   state_->shared.db_host_id.clear();  // The same writes give the same bytes on any machine.
+  // RocksDB's globals exist by now, so this runs before they are destroyed.
+  [[maybe_unused]] static const int kOnce = std::atexit([] { exiting = true; });
 }
 
 SstOptions::~SstOptions() = default;
@@ -188,8 +209,7 @@ struct SstWriter::State {
   const io::Folder folder;
   FileInfo& info;
   std::string path;
-  std::unique_ptr<rocksdb::Env> env =
-      rocksdb::NewCompositeEnv(std::make_shared<OneFile>(folder, path));
+  std::unique_ptr<rocksdb::Env> env = EnvWith(folder, path);
   std::optional<rocksdb::SstFileWriter> writer{};
   std::uint32_t entries = 0;  // In this SST.
   std::uint32_t last_entry = 0;
@@ -209,6 +229,7 @@ SstWriter::SstWriter(const SstOptions& options, const io::Folder& folder, FileIn
 SstWriter::~SstWriter() = default;
 
 void SstWriter::Add(std::uint32_t entry, std::string_view bytes) {
+  RefuseIfExiting();
   if (state_->entries == kMaxEntriesPerSst) {
     Finish();
     state_->info.earlier_ssts.push_back({state_->last_entry, state_->info.identity});
@@ -225,6 +246,7 @@ std::uint64_t SstWriter::bytes() const {
 
 void SstWriter::Finish() {
   Check(state_->writer->Finish(), state_->path);
+  RefuseIfExiting();
   const std::unique_ptr<ReadableFile> file = state_->folder.file_system().Open(state_->path);
   const std::uint64_t size = file->Size();
   state_->info.identity = {size, HashOfFooter(*file, size)};
@@ -283,8 +305,8 @@ SstReader::SstReader(const SstOptions& options, const io::Folder& folder, const 
     throw Error(ErrorCode::kCorruption,
                 fmt::format("Store file {} has a damaged footer before offset {}", path, end));
   }
-  state_->env = rocksdb::NewCompositeEnv(std::make_shared<OneFile>(
-      io::WithReadAhead(std::move(file)), sst > 0 ? earlier[sst - 1].identity.bytes : 0, end));
+  state_->env = EnvWith(io::WithReadAhead(std::move(file)),
+                        sst > 0 ? earlier[sst - 1].identity.bytes : 0, end);
   Check(state_->reader.emplace(options.state_->On(*state_->env)).Open(path), path);
   constexpr std::size_t kFixedBytes = (8 << 10) + io::kReadAheadBytes;
   const auto properties = state_->reader->GetTableProperties();
@@ -295,6 +317,7 @@ SstReader::SstReader(const SstOptions& options, const io::Folder& folder, const 
 SstReader::~SstReader() = default;
 
 void SstReader::Read(std::uint32_t entry, const std::function<void(std::string_view)>& take) const {
+  RefuseIfExiting();
   State::Iterator entries = state_->TakeSpare();
   const std::string key = KeyOf(entry);
   if (entries && entries->key() == KeyOf(entry - 1)) {

@@ -148,7 +148,8 @@ void ClusterService::GetLastMajorCompaction(const pb::GetTableStateRequest& requ
 }
 
 void ClusterService::GetLastMajorCompactionOfRegion(
-    const pb::GetRegionInfoRequest& request, pb::MajorCompactionTimestampResponse& response) {
+    const pb::MajorCompactionTimestampForRegionRequest& request,
+    pb::MajorCompactionTimestampResponse& response) {
   response.set_compaction_timestamp(0);
   UnlessDropped([&] {
     const std::uint64_t id = regions_.Find(request.region().value())->info.id;

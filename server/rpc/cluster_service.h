@@ -31,7 +31,7 @@ class ClusterService {
   void GetSecurityCapabilities(const Empty& request, pb::SecurityCapabilitiesResponse& response);
   void GetLastMajorCompaction(const pb::GetTableStateRequest& request,
                               pb::MajorCompactionTimestampResponse& response);
-  void GetLastMajorCompactionOfRegion(const pb::GetRegionInfoRequest& request,
+  void GetLastMajorCompactionOfRegion(const pb::MajorCompactionTimestampForRegionRequest& request,
                                       pb::MajorCompactionTimestampResponse& response);
   void ListDecommissionedServers(const Empty& request, Empty& response);
   void GetBalancerLog(const pb::LogEntry& request, pb::LogEntry& response);

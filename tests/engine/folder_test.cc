@@ -46,6 +46,26 @@ TEST_F(Folder, ASecondProcessIsRefusedUntilTheFirstDies) {
   EXPECT_TRUE(Open().admin().TableExists("t"));
 }
 
+// It is made before main, and so destroyed after all that a connection first uses.
+std::optional<Connection> global_connection;
+
+TEST_F(Folder, AGlobalConnectionOutlivesMainWithoutACrash) {
+  const auto write_and_exit = [&] {
+    const Connection& db = global_connection.emplace(Connection::Open(folder_.path()));
+    db.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
+    const Table table = db.table("t");
+    table.Put(Put("flushed").Add("f", "q", "v"));
+    db.admin().Flush("t");
+    if (table.Get(Get("flushed")).empty()) std::abort();
+    table.Put(Put("buffered").Add("f", "q", "v").WithDurability(Durability::kAsyncWal));
+    std::exit(7);
+  };
+  EXPECT_EXIT(write_and_exit(), testing::ExitedWithCode(7), "Logged writes are safe");
+  const Connection db = Open();
+  for (const char* row : {"flushed", "buffered"})
+    EXPECT_TRUE(db.table("t").Exists(Get(row))) << row;
+}
+
 TEST_F(Folder, ASecondConnectionIsRefusedUntilTheFirstCloses) {
   Connection db = Open();
   const Table handle = db.table("t");
