@@ -293,13 +293,15 @@ TEST_F(CappedTest, ClientsThatVanishLeaveNothingBehind) {
   const std::string large_put =
       Request(1, "Mutate", PutRequest(region, "b", std::string(kMiB, 'x')));
   for (int i = 0; i < 300; ++i) {
-    const Client mid_reply(server->rpc);
-    mid_reply.Send(Request(1, "Scan", ScanRequest(region, 1)));
+    Client(server->rpc).Send(Request(1, "Scan", ScanRequest(region, 1)));
     Client(server->rpc).Send(large_put.substr(0, large_put.size() - 1));
     Socket(server->zookeeper).Send(Framed(std::string(44, '\0')) + '\0');
     ThriftClient(*server).Send(
         Framed(ThriftCall("getRow", ThriftText(1, "t") + ThriftText(2, "a"))));
+    // What calls take while they run is no leak, so only a few may run at once.
+    if (i % 5 != 0) continue;
     ASSERT_EQ(client->Call("Get", GetRequest(region, "b")).failure, "");
+    ASSERT_TRUE(Eventually([&] { return server->Descriptors("socket:") == sockets_at_rest + 1; }));
   }
   // Abandoned scanners would keep the file that a compaction has replaced.
   pb::FlushRegionRequest flush;
