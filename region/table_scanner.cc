@@ -167,6 +167,9 @@ FetchSummary TableScanner::Fetch(const FetchLimits& limits,
       break;
     }
   }
+  // The scanner may now lie idle for long, and thousands beside it.
+  constexpr std::uint64_t kMostKeptBytes = 32 << 10;
+  if (scanner_->counters().result_bytes - before.result_bytes > kMostKeptBytes) row_ = {};
   summary.more_in_region = !scanner_->done();
   summary.scan_done = at_limit() || (results == 0 && scanner_->filter_done());
   summary.rows_scanned = scanner_->counters().rows_scanned - before.rows_scanned;
