@@ -90,6 +90,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
     ++(refused_ ? hub_.refused_connections : hub_.connections);
   }
 
+  ~Channel() { FreePlace(); }
+
   void Start() {
     const std::lock_guard lock(mutex_);
     asio::error_code ignored;
@@ -309,9 +311,13 @@ class Channel : public std::enable_shared_from_this<Channel> {
     return awaiting_room_ || (reading_ && (!may_idle() || is_mid_message));
   }
 
+  void FreePlace() {
+    if (socket_.is_open()) --(refused_ ? hub_.refused_connections : hub_.connections);
+  }
+
   // Its place is free at once, though a thread that has served it may hold it for a while yet.
   void Close() {
-    if (socket_.is_open()) --(refused_ ? hub_.refused_connections : hub_.connections);
+    FreePlace();
     asio::error_code ignored;
     socket_.close(ignored);
     stall_timer_.cancel();
