@@ -111,10 +111,11 @@ class Request {
 
   // A region's items stay in order: an atomic one ends the group of those before it.
   void Add(const LocationPointer& location, Item& item) {
-    pb::Get get;  // These two come first, as a filter may be refused.
-    pb::Condition condition;
-    if (item.get != nullptr) wire::EncodeGet(*item.get, get);
-    if (!item.conditions.empty()) wire::EncodeCondition(item.conditions.front(), condition);
+    // These two come first, as a filter may be refused.
+    auto* get = item.get != nullptr ? New<pb::Get>() : nullptr;
+    auto* condition = item.conditions.empty() ? nullptr : New<pb::Condition>();
+    if (get != nullptr) wire::EncodeGet(*item.get, *get);
+    if (condition != nullptr) wire::EncodeCondition(item.conditions.front(), *condition);
 
     Group*& open = open_[location->region.id];
     if (open == nullptr || item.atomic) {
@@ -129,7 +130,7 @@ class Request {
       ++actions_;
       return action;
     };
-    if (item.get != nullptr) add_action()->mutable_get()->Swap(&get);
+    if (get != nullptr) add_action()->set_allocated_get(get);
     for (const Mutation& mutation : item.mutations) {
       add_action();
       for (const Cell& cell : mutation.cells()) {
@@ -139,7 +140,7 @@ class Request {
     open->items.push_back(&item);
     if (!item.atomic) return;
     group.set_atomic(true);
-    if (!item.conditions.empty()) group.mutable_condition()->Swap(&condition);
+    if (condition != nullptr) group.set_allocated_condition(condition);
     open = nullptr;
   }
 
@@ -168,7 +169,7 @@ class Request {
   void Finish(Cluster& cluster, const Retry& retry) {
     if (!call_) return;
     Guard(cluster, [&] {
-      pb::MultiResponse response;
+      pb::MultiResponse& response = *New<pb::MultiResponse>();
       wire::Buffer frame;
       Results results(call_->Finish(response, frame, retry.CallDeadline()));
       if (response.regionactionresult_size() != message_.regionaction_size()) {
@@ -189,6 +190,11 @@ class Request {
     pb::RegionAction* message;
     std::vector<Item*> items;
   };
+
+  template <typename Part>
+  Part* New() {
+    return static_cast<Part*>(Part::default_instance().New(&arena_));
+  }
 
   void Read(Cluster& cluster, const Group& group, const pb::RegionActionResult& result,
             Results& results) {
@@ -255,7 +261,8 @@ class Request {
     }
   }
 
-  pb::MultiRequest message_;
+  google::protobuf::Arena arena_;  // A batch has hundreds of small parts.
+  pb::MultiRequest& message_ = *New<pb::MultiRequest>();
   std::deque<Group> groups_;
   std::map<std::uint64_t, Group*> open_;  // By region.
   std::size_t actions_ = 0;
