@@ -16,6 +16,8 @@ class Database;
 
 namespace hblite::api {
 
+class FeedBackend;
+
 class ScanBackend {
  public:
   virtual ~ScanBackend() = default;
@@ -84,6 +86,7 @@ class Backend {
   virtual void Close() = 0;
   virtual void Warn(std::string_view message) = 0;
   virtual AdminBackend& admin() = 0;
+  virtual std::shared_ptr<FeedBackend> NewFeed() = 0;
 
   // Null for a cluster.
   virtual std::shared_ptr<region::Database> engine() = 0;

@@ -52,6 +52,9 @@ class Embedded final : public api::Backend {
   void Close() override { database_->Close(); }
   void Warn(std::string_view message) override { database_->services.options.warn(message); }
   api::AdminBackend& admin() override { return *admin_; }
+  std::shared_ptr<api::FeedBackend> NewFeed() override {
+    throw Error(ErrorCode::kUnsupported, "The change feed");
+  }
   std::shared_ptr<region::Database> engine() override { return database_; }
 
   Row Get(const std::string& table, const hblite::Get& get) override {

@@ -61,6 +61,7 @@ JavaClass JavaClassOf(ErrorCode code) {
     case ErrorCode::kLocked:
     case ErrorCode::kNotAStore:
     case ErrorCode::kNewerFormat:
+    case ErrorCode::kSnapshotNeeded:
       break;
   }
   return {"org.apache.hadoop.hbase.DoNotRetryIOException"};

@@ -31,12 +31,13 @@ enum class ErrorCode {
   kSnapshotTtlExpired,
   kSpaceLimiting,  // The disk budget is used up.
 
-  kUnsupported,  // A feature of HBase that hblite refuses; the message names it.
-  kClosed,       // The connection was closed.
-  kLocked,       // Another connection holds the folder.
-  kNotAStore,    // The folder holds something else.
-  kNewerFormat,  // The folder was written by a later hblite.
-  kCorruption,   // Stored bytes are damaged or missing.
+  kUnsupported,     // A feature of HBase that hblite refuses; the message names it.
+  kClosed,          // The connection was closed.
+  kLocked,          // Another connection holds the folder.
+  kNotAStore,       // The folder holds something else.
+  kNewerFormat,     // The folder was written by a later hblite.
+  kCorruption,      // Stored bytes are damaged or missing.
+  kSnapshotNeeded,  // The change feed cannot go on from that position.
   kNoSpace,
   kIo,
   kTimeout,       // A cluster did not answer in time. A write may or may not have applied.
