@@ -2,7 +2,17 @@
 
 from hblite.batch import Batch
 from hblite.connection import Connection
-from hblite.errors import AlreadyExists, Closed, Error, IllegalArgument, IOError, Locked
+from hblite.errors import (
+    AlreadyExists,
+    Closed,
+    Error,
+    IllegalArgument,
+    IOError,
+    Locked,
+    SnapshotNeeded,
+    Unavailable,
+)
+from hblite.feed import Feed
 from hblite.pool import ConnectionPool, NoConnectionsAvailable
 from hblite.table import Table
 
@@ -13,9 +23,12 @@ __all__ = [
     "Connection",
     "ConnectionPool",
     "Error",
+    "Feed",
     "IOError",
     "IllegalArgument",
     "Locked",
     "NoConnectionsAvailable",
+    "SnapshotNeeded",
     "Table",
+    "Unavailable",
 ]

@@ -28,3 +28,11 @@ class Closed(IOError):
 
 class Locked(IOError):
     """Another process has the folder open."""
+
+
+class Unavailable(IOError):
+    """A server did not answer, or has lost a stream of the change feed. It may pass."""
+
+
+class SnapshotNeeded(Error):
+    """The change feed no longer keeps all that followed a position. The message says why."""
