@@ -173,6 +173,13 @@ class PosixFileSystem final : public FileSystem {
     Call("read", "the limit on open files", [&] { return ::getrlimit(RLIMIT_NOFILE, &limit); });
     return limit.rlim_cur;
   }
+
+  std::optional<std::uint64_t> FreeBytes(const std::string& path) override {
+    std::error_code error;
+    const std::filesystem::space_info space = std::filesystem::space(path, error);
+    if (error || space.capacity == 0) return std::nullopt;  // Some mounts give no size.
+    return space.available;
+  }
 };
 
 }  // namespace

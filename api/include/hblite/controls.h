@@ -41,8 +41,8 @@ class Controls {
   void AdvanceClock(std::int64_t ms);
   void UseSystemClock();
 
-  // Drops every table, namespace and snapshot, clears the hazards and returns to the system's
-  // clock. Checkpoints stay.
+  // Drops every table, namespace, snapshot and subscription, clears the hazards and returns to
+  // the system's clock. Checkpoints stay.
   void Reset();
 
   // A checkpoint holds the store as it is, with what is flushed and what is not, and the clock's

@@ -56,7 +56,8 @@ class Feed {
   // Sorted by name.
   [[nodiscard]] std::vector<SubscriptionInfo> subscriptions() const;
 
-  // Every row, by key, as of one moment. From then on the subscription keeps what follows.
+  // Every row, by key, as of one moment. The subscription starts over from there: it keeps what
+  // follows, and its earlier positions are void.
   [[nodiscard]] ChangeStream Snapshot(std::string_view name);
 
   // What has happened since `from`, which a stream of this subscription ended at. This and the

@@ -8,6 +8,7 @@
 #include "hblite/connection.h"
 #include "hblite/controls.h"
 #include "hblite/error.h"
+#include "hblite/feed.h"
 #include "hblite/filter_language.h"
 #include "hblite/filters.h"
 #include "hblite/scanner.h"

@@ -72,6 +72,9 @@ class FileSystem {
   // How many files the process may have open.
   virtual std::size_t OpenFileLimit() { return 1024; }
 
+  // How much more a folder has room for. Empty if that cannot be told.
+  virtual std::optional<std::uint64_t> FreeBytes(const std::string& /*path*/) { return {}; }
+
   std::string ReadAll(const std::string& path);
 };
 

@@ -19,8 +19,8 @@ struct Options {
   // Shared by memstores, the block cache and open store files. At least 1 MiB.
   std::size_t memory_budget_bytes = std::size_t{256} << 20;
 
-  // The most that the folder may hold: at least 1 MiB, or 0 for no limit. When compaction can make
-  // no more room, writes other than deletes throw kSpaceLimiting.
+  // The most that the folder may hold: at least 1 MiB, or 0 for what the disk has. When compaction
+  // can make no more room, writes other than deletes throw kSpaceLimiting.
   std::uint64_t disk_budget_bytes = 0;
 
   // How soon a write that is logged but not yet synced is synced.

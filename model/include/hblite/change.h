@@ -67,8 +67,11 @@ struct StreamHeader {
 struct SubscriptionInfo {
   std::string name{};
   std::string table{};
-  std::optional<FeedPosition> oldest{};  // That a read may start from. Empty if there is none.
+
+  // The last that was acknowledged, while a read can go on from it.
+  std::optional<FeedPosition> oldest{};
   std::string why_none{};
+
   std::uint64_t log_bytes = 0;  // Kept only for it, as they count towards the cap.
 };
 
