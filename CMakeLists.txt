@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(hblite VERSION 0.1.0 LANGUAGES CXX)
+project(hblite VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "An embedded store that behaves like Apache HBase")
 
 option(HBLITE_COMMAND "Build the hblite command" ${PROJECT_IS_TOP_LEVEL})
 option(HBLITE_KERBEROS "Let the command and the client use Kerberos" ${HBLITE_COMMAND})
-option(HBLITE_STANDALONE "Also link the command with static libraries only" OFF)
+option(HBLITE_INSTALL "In another project: build and install hblite with it" OFF)
+option(HBLITE_STANDALONE "Also link the command with static libraries only, for the packages" OFF)
 option(HBLITE_PYTHON "Build the Python module" OFF)
 option(HBLITE_TESTS "Build the tests" OFF)
 option(HBLITE_BENCH "Build the benchmarks" OFF)
@@ -16,26 +18,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${HBLITE_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT HBLITE_INSTALL)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Library.cmake)
-
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(RocksDB REQUIRED)
-find_package(tsl-robin-map REQUIRED)
-
-# Linked statically, RocksDB adds only the parts that we use, and no time to start-up. Debian's
-# static build is not position-independent, though, so a shared object gets the shared one.
-if(TARGET RocksDB::rocksdb AND TARGET RocksDB::rocksdb-shared)
-  set(in_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
-  set(HBLITE_ROCKSDB $<IF:${in_program},RocksDB::rocksdb,RocksDB::rocksdb-shared>)
-elseif(TARGET RocksDB::rocksdb)
-  set(HBLITE_ROCKSDB RocksDB::rocksdb)
-else()
-  set(HBLITE_ROCKSDB RocksDB::rocksdb-shared)
-endif()
+include(cmake/Dependencies.cmake)
 
 # Each folder may use only those above it.
 add_subdirectory(model)
@@ -49,9 +39,7 @@ add_subdirectory(api)
 add_subdirectory(inspect)
 
 # The engine may go into a shared object, such as the Python module.
-set(HBLITE_ENGINE
-  hblite_model hblite_io hblite_filter hblite_wal hblite_storage hblite_region hblite_config
-  hblite_api hblite_inspect)
+hblite_libraries_so_far(HBLITE_ENGINE)
 set_property(TARGET ${HBLITE_ENGINE} PROPERTY POSITION_INDEPENDENT_CODE ON)
 set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
 
@@ -59,6 +47,8 @@ if(HBLITE_COMMAND)
   add_subdirectory(wire)
   add_subdirectory(sasl)
   add_subdirectory(client)
+  hblite_libraries_so_far(HBLITE_CLIENT)
+  list(REMOVE_ITEM HBLITE_CLIENT ${HBLITE_ENGINE})
   add_subdirectory(server)
   add_subdirectory(cli)
 endif()
@@ -83,3 +73,6 @@ if(HBLITE_BENCH)
 endif()
 
 include(cmake/Install.cmake)
+if(HBLITE_STANDALONE AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

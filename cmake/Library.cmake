@@ -14,13 +14,28 @@ function(hblite_library name)
   hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   add_library(${target} STATIC ${sources})
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(${target} PUBLIC
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    install(DIRECTORY include/ TYPE INCLUDE)
+    install(DIRECTORY include/ TYPE INCLUDE COMPONENT library)
   endif()
+endfunction()
+
+# hblite_libraries_so_far(VARIABLE): the libraries of the folders that the root has added.
+function(hblite_libraries_so_far variable)
+  set(libraries "")
+  get_directory_property(folders SUBDIRECTORIES)
+  foreach(folder IN LISTS folders)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+      get_target_property(type ${target} TYPE)
+      if(type STREQUAL STATIC_LIBRARY)
+        list(APPEND libraries ${target})
+      endif()
+    endforeach()
+  endforeach()
+  set(${variable} ${libraries} PARENT_SCOPE)
 endfunction()
 
 # hblite_protos(TARGET FILES...): compiles .proto files into TARGET. They import each other, and
