@@ -83,7 +83,12 @@ final class Command {
         unpack(packed, copy);
         return spawn(copy.getAbsolutePath(), arguments);
       } catch (IOException e) {
-        throw new IOException("Cannot run hblite from java.io.tmpdir. Is it full, or noexec?", e);
+        throw new IOException(
+            "Cannot run hblite from "
+                + copy.getParent()
+                + ". If that is full or noexec, name another folder with -Djava.io.tmpdir=PATH,"
+                + " or an installed hblite with -Dhblite.command=PATH",
+            e);
       } finally {
         copy.delete(); // The process keeps what it needs, and nothing is left to clean up.
       }
