@@ -1,3 +1,7 @@
+if(NOT HBLITE_COMMAND)
+  return()
+endif()
+
 add_library(hblite_fuzz_targets STATIC
   fields.cc file_targets.cc sample.cc session_seeds.cc session_targets.cc text_targets.cc)
 target_link_libraries(hblite_fuzz_targets

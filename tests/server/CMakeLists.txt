@@ -1,3 +1,7 @@
+if(NOT HBLITE_COMMAND)
+  return()
+endif()
+
 add_library(hblite_test_client STATIC client.cc serve_process.cc)
 target_link_libraries(hblite_test_client PUBLIC hblite_server hblite_wire)
 target_compile_definitions(hblite_test_client PRIVATE HBLITE_COMMAND="$<TARGET_FILE:hblite>")
