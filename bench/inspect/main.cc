@@ -1,5 +1,5 @@
 // Times verify, salvage, dump and explain on stores of two sizes, each in a process of its own so
-// that its peak memory shows. docs/inspecting.md has the figures.
+// that its peak memory shows. docs/performance-tools.md has the figures.
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-"""Import and export beside the sqlite3 command. docs/import-export.md has the method."""
+"""Import and export beside the sqlite3 command. docs/performance-tools.md has the method."""
 
 import argparse
 import csv
