@@ -246,3 +246,10 @@ def test_a_full_pool_times_out():
         thread.start()
         thread.join()
     assert outer is inner and len(errors) == 1
+
+
+def test_a_new_family_has_a_cache_and_a_bloom_filter():
+    with hblite.Connection(":memory:") as db:
+        db.create_table("t", {"f": None})
+        family = db.table("t").families()[b"f"]
+    assert (family["block_cache_enabled"], family["bloom_filter_type"]) == (True, b"ROW")

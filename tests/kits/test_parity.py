@@ -166,10 +166,11 @@ def test_tables(hblite_server):
         "block_cache_enabled": True,
         "time_to_live": 60,
     }
+    uncached = {"bloom_filter_type": "NONE", "block_cache_enabled": False}
 
     def story(db):
         steps = [
-            lambda: db.create_table("t", {"f": options, "g:": None}),
+            lambda: db.create_table("t", {"f": options, "g:": uncached}),
             lambda: db.create_table("t", {"f": {}}),
             lambda: db.create_table("bad name", {"f": {}}),
             lambda: db.create_table("u", {}),

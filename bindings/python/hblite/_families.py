@@ -5,15 +5,16 @@ from typing import Any
 
 FOREVER = 2**31 - 1
 
-# Those of the gateway's ColumnDescriptor, which are not HBase's own. It ignores the bloom sizes.
+# Those of the gateway's ColumnDescriptor, which ignores the bloom sizes. But the cache and the bloom
+# filter are on, as elsewhere in HBase: they change no answer, and reads are slow without them.
 _DEFAULTS: dict[str, Any] = {
     "max_versions": 3,
     "compression": "NONE",
     "in_memory": False,
-    "bloom_filter_type": "NONE",
+    "bloom_filter_type": "ROW",
     "bloom_filter_vector_size": 0,
     "bloom_filter_nb_hashes": 0,
-    "block_cache_enabled": False,
+    "block_cache_enabled": True,
     "time_to_live": -1,
 }
 
