@@ -10,9 +10,9 @@
 
 #include "hblite/connection.h"
 
-namespace hblite::region {
+namespace hblite::master {
 class Database;
-}  // namespace hblite::region
+}  // namespace hblite::master
 
 namespace hblite::api {
 
@@ -89,7 +89,7 @@ class Backend {
   virtual std::shared_ptr<FeedBackend> NewFeed() = 0;
 
   // Null for a cluster.
-  virtual std::shared_ptr<region::Database> engine() = 0;
+  virtual std::shared_ptr<master::Database> engine() = 0;
 
   virtual Row Get(const std::string& table, const hblite::Get& get) = 0;
   virtual bool Exists(const std::string& table, const hblite::Get& get) = 0;

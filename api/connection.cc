@@ -50,8 +50,8 @@ void api::RefuseOnCluster(std::string_view feature) {
       std::string(feature) + " needs an embedded store, and this is a connection to a server");
 }
 
-std::shared_ptr<region::Database> api::EngineOf(const Connection& store, std::string_view feature) {
-  std::shared_ptr<region::Database> engine = Access::BackendOf(store).engine();
+std::shared_ptr<master::Database> api::EngineOf(const Connection& store, std::string_view feature) {
+  std::shared_ptr<master::Database> engine = Access::BackendOf(store).engine();
   if (!engine) RefuseOnCluster(feature);
   return engine;
 }

@@ -8,7 +8,7 @@
 
 #include "api/engine.h"
 #include "hblite/bytes.h"
-#include "region/checkpoint.h"
+#include "master/checkpoint.h"
 
 namespace hblite {
 namespace {
@@ -31,12 +31,12 @@ struct Controls::State {
     for (const auto& region : database->catalog.regions()) {
       const std::lock_guard lock(region->write_mutex);
       if (with_ties) region->tie_guard.ForgetBefore(kLatestTimestamp);
-      region->deletes = {};
+      region->observed.reset();
     }
   }
 
   void ChangeClock(const std::function<void(ClockState&)>& change) const {
-    region::WriteClock& clock = database->services.clock;
+    io::WriteClock& clock = database->services.clock;
     const std::int64_t before = clock.Now();
     clock.Change(change);
     const std::int64_t now = clock.Now();
@@ -48,7 +48,7 @@ struct Controls::State {
   void SwitchClock(Mode mode, std::int64_t step_ms = 0) const {
     const std::int64_t last = database->services.clock.last_assigned();
     ChangeClock([&](ClockState& clock) {
-      const bool may_tie = last >= clock.now_ms && last <= clock.now_ms + region::kMaxLeadMs;
+      const bool may_tie = last >= clock.now_ms && last <= clock.now_ms + io::kMaxLeadMs;
       if (clock.mode != mode && may_tie) clock.now_ms = last + 1;
       clock.mode = mode;
       clock.step_ms = step_ms;
@@ -69,13 +69,13 @@ struct Controls::State {
                             Bytes::ToStringBinary(name.substr(0, kMaxNameBytes))));
   }
 
-  const std::shared_ptr<region::Database> database;  // First, as checkpoints refer into it.
+  const std::shared_ptr<master::Database> database;  // First, as checkpoints refer into it.
   std::mutex mutex{};                                // Changes take turns.
-  std::map<std::string, region::Checkpoint, std::less<>> checkpoints{};
+  std::map<std::string, master::Checkpoint, std::less<>> checkpoints{};
 };
 
 Controls::Controls(const Connection& store) : state_(new State{api::EngineOf(store, "Controls")}) {
-  if (state_->database->services.hazards.Switch(true)) {
+  if (state_->database->hazards.Switch(true)) {
     throw Error(ErrorCode::kIllegalArgument, "The store already has Controls");
   }
   state_->ForgetRecentWrites(/*with_ties=*/false);
@@ -84,7 +84,7 @@ Controls::Controls(const Connection& store) : state_(new State{api::EngineOf(sto
 Controls::~Controls() {
   UseSystemClock();
   ClearHazards();
-  state_->database->services.hazards.Switch(false);
+  state_->database->hazards.Switch(false);
 }
 
 ClockState Controls::clock() const { return state_->database->services.clock.state(); }
@@ -134,7 +134,7 @@ void Controls::UseSystemClock() {
 
 void Controls::Reset() {
   const std::lock_guard lock(state_->mutex);
-  region::RestoreCheckpoint(*state_->database, {});
+  master::RestoreCheckpoint(*state_->database, {});
   ClearHazards();
 }
 
@@ -146,12 +146,12 @@ void Controls::Save(std::string_view name) {
                 fmt::format("There are {} checkpoints already; delete one first", kMaxCheckpoints));
   }
   state_->checkpoints.insert_or_assign(std::string(name),
-                                       region::SaveCheckpoint(*state_->database));
+                                       master::SaveCheckpoint(*state_->database));
 }
 
 void Controls::Restore(std::string_view name) {
   const std::lock_guard lock(state_->mutex);
-  region::RestoreCheckpoint(*state_->database, state_->Find(name)->second);
+  master::RestoreCheckpoint(*state_->database, state_->Find(name)->second);
 }
 
 void Controls::DeleteCheckpoint(std::string_view name) {
@@ -167,10 +167,8 @@ std::vector<std::string> Controls::checkpoints() const {
   return names;
 }
 
-std::vector<Hazard> Controls::hazards() const {
-  return state_->database->services.hazards.hazards();
-}
+std::vector<Hazard> Controls::hazards() const { return state_->database->hazards.hazards(); }
 
-void Controls::ClearHazards() { state_->database->services.hazards.Clear(); }
+void Controls::ClearHazards() { state_->database->hazards.Clear(); }
 
 }  // namespace hblite

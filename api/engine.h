@@ -8,13 +8,13 @@ namespace hblite {
 class Connection;
 }  // namespace hblite
 
-namespace hblite::region {
+namespace hblite::master {
 class Database;
-}  // namespace hblite::region
+}  // namespace hblite::master
 
 namespace hblite::api {
 
 // On a cluster it throws kUnsupported, saying that `feature` needs an embedded store.
-std::shared_ptr<region::Database> EngineOf(const Connection& store, std::string_view feature);
+std::shared_ptr<master::Database> EngineOf(const Connection& store, std::string_view feature);
 
 }  // namespace hblite::api

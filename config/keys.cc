@@ -47,6 +47,7 @@ constexpr Key kKeys[] = {
     {"hbase.store.delete.expired.storefile", kBoolean, "true"},
     {"hbase.table.max.rowsize", kBytes, "1073741824"},
     {"hbase.table.sanity.checks", kBoolean, "true"},
+    {"hblite.feed.max.log.size", kBytes},
     {"prefix_split_key_policy.prefix_length", kInteger},
 
     // The server.

@@ -32,24 +32,24 @@ using inspect::SstPiece;
 // What the manifest beside a file calls things.
 struct Names {
   explicit Names(const io::Folder& folder) {
-    region::ManifestEdit all;
+    manifest::Edit all;
     try {
       FileWindow file(folder, std::string(io::kManifestName));
       all = inspect::ReadManifest(file).state.Checkpoint();
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kNewerFormat) throw;
     }
-    std::map<std::uint64_t, const region::TableRecord*> tables;
-    for (const region::TableRecord& table : all.tables) tables[table.id] = &Learn(table);
-    for (const region::SnapshotRecord& snapshot : all.snapshots) {
-      for (const region::RegionRecord& region : snapshot.regions) Learn(region, snapshot.table);
+    std::map<std::uint64_t, const manifest::TableRecord*> tables;
+    for (const manifest::TableRecord& table : all.tables) tables[table.id] = &Learn(table);
+    for (const manifest::SnapshotRecord& snapshot : all.snapshots) {
+      for (const manifest::RegionRecord& region : snapshot.regions) Learn(region, snapshot.table);
     }
-    for (const region::RegionRecord& region : all.regions) {
+    for (const manifest::RegionRecord& region : all.regions) {
       if (tables.contains(region.table_id)) Learn(region, *tables[region.table_id]);
     }
   }
 
-  const region::TableRecord& Learn(const region::TableRecord& table) {
+  const manifest::TableRecord& Learn(const manifest::TableRecord& table) {
     by_id[table.id] = table.descriptor.name;
     for (std::size_t i = 0; i < table.family_ids.size(); ++i) {
       by_id[table.family_ids[i]] = table.descriptor.families[i].name;
@@ -57,9 +57,9 @@ struct Names {
     return table;
   }
 
-  void Learn(const region::RegionRecord& region, const region::TableRecord& table) {
+  void Learn(const manifest::RegionRecord& region, const manifest::TableRecord& table) {
     for (std::size_t i = 0; i < std::min(region.stores.size(), table.family_ids.size()); ++i) {
-      for (const region::FileRecord& file : region.stores[i].files) {
+      for (const manifest::FileRecord& file : region.stores[i].files) {
         by_file[io::StoreFileName(file.info.number)] = {table.descriptor.name,
                                                         table.descriptor.families[i].name};
       }
@@ -119,7 +119,8 @@ class Dumper {
              Bytes::ToStringBinary(names.Of(entry.table_id())), piece->bytes,
              piece->record.synced_offset);
         while (options_.cells && entry.NextSlice()) {
-          family_ = names.Of(entry.family_id());
+          family_ = entry.family_id() == region::kExpiryNotes ? "(expiry note)"
+                                                              : names.Of(entry.family_id());
           for (const Cell& cell : entry.cells()) Line("  {}", CellText(cell));
         }
       }

@@ -29,19 +29,19 @@ std::string TextOf(storage::BloomKind bloom) {
   return bloom.type == BloomType::kRow ? "a ROW bloom" : "a ROWCOL bloom";
 }
 
-std::string NameOf(const region::TableRecord& table, std::uint64_t id) {
+std::string NameOf(const manifest::TableRecord& table, std::uint64_t id) {
   return table.descriptor.name.empty() ? fmt::format("#{}", id) : Escaped(table.descriptor.name);
 }
 
 }  // namespace
 
-std::vector<std::string> EditText::LinesOf(const region::ManifestEdit& edit) {
+std::vector<std::string> EditText::LinesOf(const manifest::Edit& edit) {
   AddDrops(edit);
   for (const NamespaceDescriptor& name_space : edit.namespaces) {
     lines_.push_back("namespace " + Escaped(name_space.name) + TextOf(name_space.configuration));
   }
-  for (const region::TableRecord& table : edit.tables) AddTable(tables_[table.id] = table, "");
-  for (const region::RegionRecord& region : edit.regions) {
+  for (const manifest::TableRecord& table : edit.tables) AddTable(tables_[table.id] = table, "");
+  for (const manifest::RegionRecord& region : edit.regions) {
     AddRegion(region, tables_[region.table_id], "");
   }
   for (const auto& [about, table, regions] : edit.snapshots) {
@@ -49,9 +49,20 @@ std::vector<std::string> EditText::LinesOf(const region::ManifestEdit& edit) {
                                  about.creation_time, about.skip_flush ? " with no flush" : "",
                                  about.ttl_seconds, TextOf(about.attributes)));
     AddTable(table, "  ");
-    for (const region::RegionRecord& region : regions) AddRegion(region, table, "  ");
+    for (const manifest::RegionRecord& region : regions) AddRegion(region, table, "  ");
   }
   for (const std::uint64_t log : edit.logs) lines_.push_back(fmt::format("log {}", log));
+  for (const auto& [number, last_sequence, bytes] : edit.old_logs) {
+    lines_.push_back(
+        fmt::format("old log {}: {} bytes, up to write {}", number, bytes, last_sequence));
+  }
+  for (const manifest::SubscriptionRecord& record : edit.subscriptions) {
+    lines_.push_back(fmt::format(
+        "subscription {} to table {}, {}", Escaped(record.name), Escaped(record.table),
+        record.oldest ? fmt::format("from {}, with {} of schema", record.oldest->ToString(),
+                                    Counted(record.events.size(), "change"))
+                      : "which needs a snapshot: " + Escaped(record.why_none)));
+  }
   if (edit.switches_off) {
     constexpr std::array kSwitches = {"split", "merge", "compaction", "snapshot cleanup"};
     std::string off;
@@ -60,13 +71,13 @@ std::vector<std::string> EditText::LinesOf(const region::ManifestEdit& edit) {
     }
     lines_.push_back("switched off: " + (off.empty() ? "nothing" : off.substr(2)));
   }
-  const region::HighWater& high = edit.high_water;
+  const manifest::HighWater& high = edit.high_water;
   lines_.push_back(fmt::format("so far: number {}, region {}, write {}, timestamp {}", high.number,
                                high.region_id, high.sequence, high.timestamp));
   return std::exchange(lines_, {});
 }
 
-void EditText::AddDrops(const region::ManifestEdit& edit) {
+void EditText::AddDrops(const manifest::Edit& edit) {
   const auto drop = [&](std::string_view kind, const auto& name) {
     lines_.push_back(fmt::format("drop {} {}", kind, name));
   };
@@ -75,9 +86,11 @@ void EditText::AddDrops(const region::ManifestEdit& edit) {
   for (const std::uint64_t id : edit.dropped_regions) drop("region", id);
   for (const std::string& name : edit.dropped_snapshots) drop("snapshot", Escaped(name));
   for (const std::uint64_t log : edit.dropped_logs) drop("log", log);
+  for (const std::uint64_t log : edit.dropped_old_logs) drop("old log", log);
+  for (const std::string& name : edit.dropped_subscriptions) drop("subscription", Escaped(name));
 }
 
-void EditText::AddTable(const region::TableRecord& table, const std::string& indent) {
+void EditText::AddTable(const manifest::TableRecord& table, const std::string& indent) {
   lines_.push_back(fmt::format("{}table {} (id {}), {}{}", indent, NameOf(table, table.id),
                                table.id, table.enabled ? "enabled" : "disabled",
                                TextOf(table.descriptor.ToAttributes())));
@@ -89,23 +102,23 @@ void EditText::AddTable(const region::TableRecord& table, const std::string& ind
   }
 }
 
-void EditText::AddRegion(const region::RegionRecord& region, const region::TableRecord& table,
+void EditText::AddRegion(const manifest::RegionRecord& region, const manifest::TableRecord& table,
                          const std::string& indent) {
   lines_.push_back(fmt::format("{}region {} of table {}, {}", indent, region.id,
                                NameOf(table, region.table_id),
                                RowsText(region.start_key, region.end_key)));
   const std::vector<FamilyDescriptor>& families = table.descriptor.families;
   for (std::size_t i = 0; i < region.stores.size(); ++i) {
-    const region::StoreRecord& store = region.stores[i];
+    const manifest::StoreRecord& store = region.stores[i];
     lines_.push_back(
         fmt::format("{}  store {}, flushed up to write {}, {}", indent,
                     i < families.size() ? Escaped(families[i].name) : std::to_string(i),
                     store.flushed_sequence, Counted(store.files.size(), "file")));
-    for (const region::FileRecord& file : store.files) AddFile(file, indent + "    ");
+    for (const manifest::FileRecord& file : store.files) AddFile(file, indent + "    ");
   }
 }
 
-void EditText::AddFile(const region::FileRecord& file, const std::string& indent) {
+void EditText::AddFile(const manifest::FileRecord& file, const std::string& indent) {
   const auto& [info, share] = file;
   lines_.push_back(fmt::format(
       "{}file {}: {} bytes, {}{}, rows {} to {}, timestamps {} to {}, writes {} to {}, {}{}",

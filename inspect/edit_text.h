@@ -6,23 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "region/manifest_records.h"
+#include "manifest/records.h"
 
 namespace hblite::inspect {
 
 class EditText {
  public:
   // Edits come in order, as a region has only the id of its table.
-  std::vector<std::string> LinesOf(const region::ManifestEdit& edit);
+  std::vector<std::string> LinesOf(const manifest::Edit& edit);
 
  private:
-  void AddDrops(const region::ManifestEdit& edit);
-  void AddTable(const region::TableRecord& table, const std::string& indent);
-  void AddRegion(const region::RegionRecord& region, const region::TableRecord& table,
+  void AddDrops(const manifest::Edit& edit);
+  void AddTable(const manifest::TableRecord& table, const std::string& indent);
+  void AddRegion(const manifest::RegionRecord& region, const manifest::TableRecord& table,
                  const std::string& indent);
-  void AddFile(const region::FileRecord& file, const std::string& indent);
+  void AddFile(const manifest::FileRecord& file, const std::string& indent);
 
-  std::map<std::uint64_t, region::TableRecord> tables_;
+  std::map<std::uint64_t, manifest::TableRecord> tables_;
   std::vector<std::string> lines_;
 };
 

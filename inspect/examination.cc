@@ -23,6 +23,7 @@ Examination::Examination(const io::Folder& folder)
   ReadManifestFile();
   CheckListedFiles();
   CheckListedLogs();
+  CheckOldLogs();
   if (lacks_a_file_ && !doubt && unlisted_files_.size() + unlisted_logs_.size() > 0) {
     Doubt("it may be cut short: files that it lists are missing, and others are there");
   }
@@ -150,6 +151,20 @@ void Examination::CheckListedLogs() {
         return std::max(ids.first, ids.second) > numbers_given_out_;
       })) {
     Doubt("it is cut short: the log names a table or family that it lacks");
+  }
+}
+
+// Their writes are all in store files, so a fault costs only the subscribers a new snapshot.
+void Examination::CheckOldLogs() {
+  for (const manifest::OldLog& log : manifest.old_logs) {
+    const std::string name = io::LogName(log.number);
+    if (unlisted_logs_.erase(log.number) == 0) {
+      report.notes.push_back({name, 0, "an old log of the change feed is gone"});
+    } else if (std::optional<FileWindow> file = Open(name)) {
+      Verification own;
+      LogCheck(own).Read(*file, log.number, /*later_one_has_bytes=*/true);
+      Append(report.damage, own.damage);
+    }
   }
 }
 

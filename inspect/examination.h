@@ -23,7 +23,7 @@ class Examination {
   explicit Examination(const io::Folder& folder);
 
   Verification report;
-  region::ManifestEdit manifest;  // Mended.
+  manifest::Edit manifest;  // Mended.
   std::optional<Mending> mending;
 
   // Why the manifest may lack changes. Then the files that it does not list are examined too.
@@ -39,6 +39,7 @@ class Examination {
   void ReadManifestFile();
   void CheckListedFiles();
   void CheckListedLogs();
+  void CheckOldLogs();
   void CheckUnlisted();
   void CheckFile(std::uint64_t number, storage::BloomKind bloom);
   bool CheckLog(std::uint64_t number, bool later_one_has_bytes);

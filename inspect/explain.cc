@@ -4,9 +4,9 @@
 #include <memory>
 #include <utility>
 
+#include "api/embedded/table_scanner.h"
 #include "api/engine.h"
 #include "inspect/region_trace.h"
-#include "region/table_scanner.h"
 
 namespace hblite {
 namespace {
@@ -15,7 +15,7 @@ using inspect::RegionTrace;
 
 class Tracer final : public storage::ReadObserver {
  public:
-  Tracer(const region::Database& database, const Query& query, ExplainOptions options)
+  Tracer(const master::Database& database, const Query& query, ExplainOptions options)
       : folder_(database.services.folder), query_(query), left_(std::move(options)) {}
 
   // Null past the last region that is listed.
@@ -140,7 +140,7 @@ Read Spied(Read read, Tracer& tracer) {
 
 Explanation Explain(const Connection& db, std::string_view table, const Get& get,
                     const ExplainOptions& options) {
-  const std::shared_ptr<region::Database> database = api::EngineOf(db, "explain");
+  const std::shared_ptr<master::Database> database = api::EngineOf(db, "explain");
   CheckRow(get.row);
   const auto open = database->catalog.GetEnabled(TableName::Parse(table).ToString());
   const region::Region& region = *open->regions[open->IndexOf(get.row)];
@@ -155,10 +155,10 @@ Explanation Explain(const Connection& db, std::string_view table, const Get& get
 
 Explanation Explain(const Connection& db, std::string_view table, const Scan& scan,
                     const ExplainOptions& options) {
-  const std::shared_ptr<region::Database> database = api::EngineOf(db, "explain");
+  const std::shared_ptr<master::Database> database = api::EngineOf(db, "explain");
   Tracer tracer(*database, scan, options);
-  region::TableScanner scanner(database, TableName::Parse(table).ToString(), Spied(scan, tracer),
-                               &tracer);
+  api::TableScanner scanner(database, TableName::Parse(table).ToString(), Spied(scan, tracer),
+                            &tracer);
   while (const Row* row = scanner.Next()) tracer.Returned(*row);
   return tracer.Finish(scan.limit);
 }

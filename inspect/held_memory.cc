@@ -1,13 +1,13 @@
 #include "inspect/held_memory.h"
 
 #include "api/backend.h"
-#include "region/database.h"
+#include "master/database.h"
 
 namespace hblite::inspect {
 
 // The cache has given way by then. If live memstores explain most of it, scans are not the cause.
 bool ScansOverdrawMemory(const Connection& store) {
-  const std::shared_ptr<region::Database> engine = api::Access::BackendOf(store).engine();
+  const std::shared_ptr<master::Database> engine = api::Access::BackendOf(store).engine();
   if (!engine) return false;
   const region::Services& services = engine->services;
   const std::size_t used = services.pages.used_bytes();

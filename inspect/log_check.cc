@@ -73,7 +73,8 @@ void LogCheck::Take(const wal::Record& record) {
   if (is_seal) return;
   ++report_.writes;
   for (region::LogEntryReader entry(record.payload); entry.NextSlice();) {
-    ids.insert({entry.table_id(), entry.family_id()});
+    if (entry.family_id() != region::kExpiryNotes)
+      ids.insert({entry.table_id(), entry.family_id()});
   }
 }
 

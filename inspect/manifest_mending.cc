@@ -14,8 +14,8 @@
 namespace hblite::inspect {
 namespace {
 
-using region::RegionRecord;
-using region::TableRecord;
+using manifest::RegionRecord;
+using manifest::TableRecord;
 
 FamilyDescriptor KeepingAll(std::string name) {
   return {.name = std::move(name), .max_versions = kAllVersions};
@@ -72,21 +72,21 @@ std::vector<RowRange> Uncovered(const std::map<std::string, RegionRecord>& place
 
 }  // namespace
 
-Mending::Mending(region::ManifestEdit& all, std::uint64_t last_file) : all_(all) {
+Mending::Mending(manifest::Edit& all, std::uint64_t last_file) : all_(all) {
   RaiseHighWater();
   all_.high_water.number = std::max(all_.high_water.number, last_file);
 }
 
 void Mending::RaiseHighWater() {
-  region::HighWater& high = all_.high_water;
-  const region::HighWater before = high;
+  manifest::HighWater& high = all_.high_water;
+  const manifest::HighWater before = high;
   const auto raise = [](std::uint64_t& mark, std::uint64_t value) { mark = std::max(mark, value); };
   const auto cover = [&](const RegionRecord& region) {
     raise(high.region_id, region.id);
     raise(high.number, region.table_id);
-    for (const region::StoreRecord& store : region.stores) {
+    for (const manifest::StoreRecord& store : region.stores) {
       raise(high.sequence, store.flushed_sequence);
-      for (const region::FileRecord& file : store.files) {
+      for (const manifest::FileRecord& file : store.files) {
         raise(high.number, file.info.number);
         raise(high.sequence, file.info.max_sequence);
       }
@@ -124,7 +124,7 @@ void Mending::Mend() {
   for (const TableRecord& table : all_.tables) {
     std::ranges::move(Tile(table, std::move(by_table[table.id])), std::back_inserter(all_.regions));
   }
-  for (region::SnapshotRecord& snapshot : all_.snapshots) {
+  for (manifest::SnapshotRecord& snapshot : all_.snapshots) {
     snapshot.regions = Tile(snapshot.table, std::move(snapshot.regions));
   }
 }
@@ -141,7 +141,7 @@ void Mending::MendNames() {
     nameless.push_back(&table);
   }
   for (TableRecord* table : nameless) Rename(*table, fmt::format("table_{}", table->id));
-  std::erase_if(all_.snapshots, [&](const region::SnapshotRecord& snapshot) {
+  std::erase_if(all_.snapshots, [&](const manifest::SnapshotRecord& snapshot) {
     const std::string& name = snapshot.description.name;
     if (IsValid([&] { CheckSnapshotName(name); }) && HasValidName(snapshot.table.descriptor)) {
       return false;
@@ -206,7 +206,7 @@ std::vector<RegionRecord> Mending::Tile(const TableRecord& table,
     faults.push_back(
         fmt::format("table {} has no region for {}", name, RowsText(hole.start, hole.end)));
     placed[hole.start] = {++all_.high_water.region_id, table.id, hole.start, hole.end,
-                          std::vector<region::StoreRecord>(table.family_ids.size())};
+                          std::vector<manifest::StoreRecord>(table.family_ids.size())};
   }
   regions.clear();
   for (auto& [start, region] : placed) regions.push_back(std::move(region));
@@ -215,7 +215,7 @@ std::vector<RegionRecord> Mending::Tile(const TableRecord& table,
 
 void Mending::CutFiles(RegionRecord& region, const std::string& table) {
   const RowRange own{region.start_key, region.end_key};
-  for (region::StoreRecord& store : region.stores) {
+  for (manifest::StoreRecord& store : region.stores) {
     for (auto& [info, share] : store.files) {
       const RowRange rows = RowRange::Of(info).Within(RowRange::Of(share));
       if (rows.empty() || rows.Within(own) == rows) continue;
@@ -234,7 +234,7 @@ TableRecord& Mending::AddTable(std::string_view name, std::uint64_t id,
   Rename(table, name);
   NumberFamilies(table);
   all_.regions.push_back({++all_.high_water.region_id, id, "", "",
-                          std::vector<region::StoreRecord>(family_ids.size())});
+                          std::vector<manifest::StoreRecord>(family_ids.size())});
   return table;
 }
 

@@ -8,13 +8,12 @@
 #include <string>
 
 #include "inspect/sst_codecs.h"
-#include "region/manifest.h"
+#include "manifest/manifest.h"
 
 namespace hblite::inspect {
 namespace {
 
 using Kind = RecordPiece::Kind;
-using region::ManifestEdit;
 
 bool HasHeaderAt(FileWindow& file, wal::Position position) {
   return wal::PayloadBytes(file.At(position.offset, wal::kHeaderBytes), position).has_value();
@@ -38,13 +37,13 @@ std::optional<std::uint64_t> GenerationOfFirstSeal(FileWindow& file) {
   return std::nullopt;
 }
 
-std::optional<ManifestEdit> TryDecode(std::string_view bytes) try {
-  return region::DecodeEdit(bytes);
+std::optional<manifest::Edit> TryDecode(std::string_view bytes) try {
+  return manifest::DecodeEdit(bytes);
 } catch (const Error&) {
   return std::nullopt;
 }
 
-bool IsPlausible(const ManifestEdit& edit) {
+bool IsPlausible(const manifest::Edit& edit) {
   if (!edit.tables.empty()) {
     const std::vector<FamilyDescriptor>& families = edit.tables[0].descriptor.families;
     const auto keeps_cells = [](const FamilyDescriptor& family) { return family.max_versions > 0; };
@@ -55,10 +54,10 @@ bool IsPlausible(const ManifestEdit& edit) {
 }
 
 // An edit is a run of fields, each of which decodes alone.
-void Scavenge(std::string_view bytes, region::ManifestState& state) {
+void Scavenge(std::string_view bytes, manifest::State& state) {
   constexpr std::string_view kTags = "\x12\x1A\x6A";  // Table, region and snapshot.
   while (!(bytes = bytes.substr(std::min(bytes.find_first_of(kTags), bytes.size()))).empty()) {
-    std::optional<ManifestEdit> edit;
+    std::optional<manifest::Edit> edit;
     std::size_t size = UnpackedSize(bytes.substr(1));
     if (size > 0) {
       Decoder in(bytes.substr(1));
@@ -71,8 +70,8 @@ void Scavenge(std::string_view bytes, region::ManifestState& state) {
       continue;
     }
     // Were this number too high, the log's writes would be taken for flushed.
-    for (region::RegionRecord& region : edit->regions) {
-      for (region::StoreRecord& store : region.stores) {
+    for (manifest::RegionRecord& region : edit->regions) {
+      for (manifest::StoreRecord& store : region.stores) {
         std::uint64_t in_files = 0;
         for (const auto& file : store.files) in_files = std::max(in_files, file.info.max_sequence);
         store.flushed_sequence = std::min(store.flushed_sequence, in_files);
@@ -91,19 +90,19 @@ ManifestStart FindManifestStart(FileWindow& file) {
   std::uint64_t generation = 0;
   // The line is made again from these numbers, which shows whether it was read right.
   std::sscanf(line.c_str(), "hblite format %" SCNu64 " generation %" SCNu64, &format, &generation);
-  const std::string header = region::ManifestHeader(format, generation);
-  if (format > region::kFormatVersion &&
+  const std::string header = manifest::ManifestHeader(format, generation);
+  if (format > manifest::kFormatVersion &&
       line.starts_with(fmt::format("hblite format {} ", format))) {
     throw Error(ErrorCode::kNewerFormat,
                 fmt::format("{} has format {}, and this hblite reads up to format {}", file.name(),
-                            format, region::kFormatVersion));
+                            format, manifest::kFormatVersion));
   }
   if (!line.starts_with(header)) format = 0;
   if (format == 0 || !HasHeaderAt(file, {generation, header.size()})) {
     const std::uint64_t found = GenerationOfFirstSeal(file).value_or(generation);
     if (std::exchange(generation, found) != found) format = 0;
   }
-  return {format, {generation, region::ManifestHeader(format, generation).size()}};
+  return {format, {generation, manifest::ManifestHeader(format, generation).size()}};
 }
 
 std::optional<ManifestPiece> NextOfManifest(RecordWalk& walk, const ManifestStart& start) {

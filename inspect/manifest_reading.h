@@ -7,7 +7,7 @@
 
 #include "inspect/file_window.h"
 #include "inspect/record_walk.h"
-#include "region/manifest_state.h"
+#include "manifest/state.h"
 
 namespace hblite::inspect {
 
@@ -21,14 +21,14 @@ ManifestStart FindManifestStart(FileWindow& file);
 
 struct ManifestPiece {
   RecordPiece piece;
-  std::optional<region::ManifestEdit> edit{};  // For a record. One that does not decode is damage.
+  std::optional<manifest::Edit> edit{};  // For a record. One that does not decode is damage.
 };
 
 // As RecordWalk::Next. The checkpoint was synced before the file got its name, so it is never torn.
 std::optional<ManifestPiece> NextOfManifest(RecordWalk& walk, const ManifestStart& start);
 
 struct ManifestReading {
-  region::ManifestState state{};
+  manifest::State state{};
   std::vector<Finding> damage{};
   std::vector<Finding> notes{};
   bool is_ours = false;            // Something in it showed it to be a manifest.

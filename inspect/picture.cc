@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "api/engine.h"
-#include "region/database.h"
+#include "master/database.h"
 
 namespace hblite::inspect {
 namespace {
 
-region::Database& DatabaseOf(const Connection& db) { return *api::EngineOf(db, "The inspector"); }
+master::Database& DatabaseOf(const Connection& db) { return *api::EngineOf(db, "The inspector"); }
 
 void AddTo(Totals& totals, const region::Region& region) {
   ++totals.regions;

@@ -14,7 +14,7 @@
 #include "hblite/connection.h"
 #include "hblite/verify.h"
 #include "inspect/examination.h"
-#include "region/manifest.h"
+#include "manifest/manifest.h"
 #include "storage/store_file_writer.h"
 
 namespace hblite {
@@ -23,9 +23,9 @@ namespace {
 using inspect::CheckedFile;
 using inspect::FileWindow;
 using inspect::RowRange;
-using region::FileRecord;
-using region::RegionRecord;
-using region::TableRecord;
+using manifest::FileRecord;
+using manifest::RegionRecord;
+using manifest::TableRecord;
 using storage::FileInfo;
 
 constexpr std::size_t kCopyBytes = 256 << 10;
@@ -67,9 +67,9 @@ class Salvager {
     SaveStrayFiles();
     found_.mending->Mend();
     target_.Sync();
-    region::ManifestState state;
+    manifest::State state;
     state.Apply(found_.manifest);
-    const region::Manifest written(target_, std::move(state));
+    const manifest::Manifest written(target_, std::move(state));
     return {std::move(found_.report), std::move(losses_), found_.mending->new_tables};
   }
 
@@ -111,7 +111,7 @@ class Salvager {
     return !found_.doubt || seen.bytes != listed.identity.bytes;
   }
 
-  void SaveStore(region::StoreRecord& store, const RowRange& region_rows,
+  void SaveStore(manifest::StoreRecord& store, const RowRange& region_rows,
                  const FamilyDescriptor& family, const Loss& place) {
     for (FileRecord& record : std::exchange(store.files, {})) {
       const FileInfo& listed = record.info;
@@ -190,7 +190,7 @@ class Salvager {
       const TableRecord& table =
           mending.AddTable(fmt::format("file_{}", number), table_id, {mending.NewNumber()});
       const FileInfo info = *Rewrite(file.found, mending.NewNumber(), table.descriptor.families[0]);
-      region::StoreRecord& store = found_.manifest.regions.back().stores[0];
+      manifest::StoreRecord& store = found_.manifest.regions.back().stores[0];
       store = {info.max_sequence, {{info, {.bytes = info.identity.bytes}}}};
     }
   }
@@ -201,6 +201,8 @@ class Salvager {
         found_.mending->AddFamilyIfUnknown(table, family);
       }
     }
+    found_.manifest.subscriptions.clear();  // No position of the feed holds for the copy.
+    found_.manifest.old_logs.clear();
     found_.manifest.logs = {found_.logs.begin(), found_.logs.end()};
     std::uint64_t writes = 0;
     for (const std::uint64_t number : found_.logs) {

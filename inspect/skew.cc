@@ -13,7 +13,7 @@
 
 #include "api/engine.h"
 #include "inspect/words.h"
-#include "region/database.h"
+#include "master/database.h"
 
 namespace hblite {
 namespace {

@@ -110,6 +110,11 @@ class MemoryFileSystem final : public FileSystem {
   void CreateFolder(const std::string& /*path*/) override {}
   void SyncFolder(const std::string& /*path*/) override {}
 
+  std::optional<std::uint64_t> FreeBytes(const std::string& /*path*/) override {
+    return disk_->capacity_bytes -
+           std::min<std::uint64_t>(disk_->used_bytes, disk_->capacity_bytes);
+  }
+
   std::unique_ptr<FolderLock> LockFolder(const std::string& path) override {
     return std::make_unique<MemoryLock>(disk_, PrefixOf(path));
   }

@@ -52,8 +52,8 @@ std::size_t OpenTable::IndexOfId(std::uint64_t region_id) const {
               fmt::format("Table {} has no region {}", schema->descriptor.name, region_id));
 }
 
-SnapshotRecord TableSnapshot::ToRecord() const {
-  SnapshotRecord record{description, table->schema->ToRecord(/*enabled=*/false)};
+manifest::SnapshotRecord TableSnapshot::ToRecord() const {
+  manifest::SnapshotRecord record{description, table->schema->ToRecord(/*enabled=*/false)};
   for (const auto& region : table->regions)
     record.regions.push_back(region->ToRecord(*region->stores()));
   return record;

@@ -63,7 +63,7 @@ struct HeldTable {
 
 // A table as it was, disabled and with no memstores. Its regions keep their files alive.
 struct TableSnapshot {
-  [[nodiscard]] SnapshotRecord ToRecord() const;
+  [[nodiscard]] manifest::SnapshotRecord ToRecord() const;
 
   SnapshotDescription description;
   std::shared_ptr<const OpenTable> table;

@@ -31,12 +31,12 @@ storage::FileRange Explore(Files files, const storage::CompactionPolicy& policy)
   return storage::SelectExploring(file_bytes, policy);
 }
 
-bool IsPartlyDead(const storage::FilePart& part, const Manifest& manifest) {
+bool IsPartlyDead(const storage::FilePart& part, const manifest::Manifest& manifest) {
   const storage::FileInfo& file = part.file->info();
   return !part.share.is_whole() && manifest.ListedBytes(file.number) < file.identity.bytes / 8 * 7;
 }
 
-CompactionPlan PlanMerge(const Manifest& manifest, Files files, std::size_t store,
+CompactionPlan PlanMerge(const manifest::Manifest& manifest, Files files, std::size_t store,
                          storage::FileRange range) {
   CompactionPlan plan{store, range};
   for (const auto& [file, share] : files.subspan(range.first, range.count)) {

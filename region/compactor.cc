@@ -26,6 +26,13 @@ bool IsAnyBlocked(const Region& region) {
   return false;
 }
 
+std::vector<storage::FilePart> FilesOf(const Region& region, const CompactionPlan& plan) {
+  const std::shared_ptr<const Stores> stores = region.stores();
+  const auto files =
+      std::span((*stores)[plan.store].files).subspan(plan.files.first, plan.files.count);
+  return {files.begin(), files.end()};
+}
+
 storage::VisibilityRules RulesFor(const Region& region, std::size_t store, bool major,
                                   std::int64_t now) {
   return {.family = &region.schema().descriptor.families[store],
@@ -48,7 +55,7 @@ bool Compactor::MayCompact(const Region& region) const {
 }
 
 std::uint64_t Compactor::room() const {
-  const std::int64_t margin = services_.settings.disk_bytes / 128;  // A rewrite stops by blocks.
+  const std::int64_t margin = services_.disk_step() / 2;  // A rewrite stops by blocks.
   const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom() - margin, 0);
   return all - std::min<std::uint64_t>(all, reserved_bytes_);
 }
@@ -154,14 +161,9 @@ bool Compactor::RunLong(Region& region, const std::function<CompactionPlan()>& c
 bool Compactor::Run(Region& region, const CompactionPlan& plan,
                     std::unique_lock<std::mutex>* short_lock) {
   if (region.retired) return false;
-  services_.Resume();
-  services_.log->ThrowIfFailed();
-  const auto first = static_cast<std::ptrdiff_t>(plan.files.first);
-  const auto end = first + static_cast<std::ptrdiff_t>(plan.files.count);
-  storage::Store input;
-  input.files = (*region.stores())[plan.store].files;
-  const int major = plan.files.count == input.files.size() ? 1 : 0;
-  input.files = {input.files.begin() + first, input.files.begin() + end};
+  services_.ResumeOrThrow();
+  const storage::Store input{.files = FilesOf(region, plan)};
+  const int major = plan.files.count == (*region.stores())[plan.store].files.size() ? 1 : 0;
 
   // A plan that does not fit is worth a try, as deletes may have left little. It gets its part of
   // the room, so that the other shares of its files have theirs.
@@ -189,15 +191,17 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
     if (short_lock != nullptr) short_lock->lock();
     if (!written && region.retired) return false;
     if (!written) {
-      throw Error(ErrorCode::kSpaceLimiting,
-                  fmt::format("The disk budget has no room to rewrite {} bytes of table {}",
-                              plan.bytes, region.info().table));
+      const bool by_budget = services_.DiskRoom() == services_.BudgetRoom();
+      throw Error(by_budget ? ErrorCode::kSpaceLimiting : ErrorCode::kNoSpace,
+                  fmt::format("The {} has no room to rewrite {} bytes of table {}",
+                              by_budget ? "disk budget" : "disk", plan.bytes, region.info().table));
     }
     output = *written;
   }
   services_.Install(region, [&](Stores& changed) {
     auto& files = changed[plan.store].files;
-    const auto gap = files.erase(files.begin() + first, files.begin() + end);
+    const auto first = files.begin() + static_cast<std::ptrdiff_t>(plan.files.first);
+    const auto gap = files.erase(first, first + std::ssize(input.files));
     if (output) files.insert(gap, storage::FilePart::Whole(output));
   });
   expired_files_ += plan.only_drops ? plan.files.count : 0;

@@ -35,7 +35,7 @@ class EditBuilder {
   // Adds the new cells of an Increment or Append to `result`.
   void Add(const Mutation& mutation, Row& result);
 
-  [[nodiscard]] const Edit& edit() const { return edit_; }
+  [[nodiscard]] Edit& edit() { return edit_; }
 
  private:
   [[nodiscard]] Row Read(std::string_view row, const Query& query) const;

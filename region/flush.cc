@@ -9,11 +9,12 @@ namespace hblite::region {
 
 std::shared_ptr<storage::StoreFile> WriteMemstores(Services& services, const Region& region,
                                                    std::size_t index, storage::Store store,
-                                                   storage::FilePool& pool) {
+                                                   storage::FilePool& pool, bool keep_all) {
   store.files.clear();
-  const storage::VisibilityRules rules{.family = &region.schema().descriptor.families[index],
-                                       .purpose = storage::Purpose::kMinorRewrite,
-                                       .now = services.clock.Now()};
+  FamilyDescriptor family = region.schema().descriptor.families[index];
+  family.new_version_behavior |= keep_all;  // Under which only a major compaction drops cells.
+  const storage::VisibilityRules rules{
+      .family = &family, .purpose = storage::Purpose::kMinorRewrite, .now = services.clock.Now()};
   return *storage::Rewrite(store, rules, pool, services.NewNumber());
 }
 
@@ -47,10 +48,10 @@ Flush::~Flush() {
   }
 }
 
-void Flush::WriteFiles() {
+void Flush::WriteFiles(bool keep_all) {
   for (Output& output : outputs_) {
-    output.file =
-        WriteMemstores(services_, *region_, output.store, std::move(output.input), services_.files);
+    output.file = WriteMemstores(services_, *region_, output.store, std::move(output.input),
+                                 services_.files, keep_all);
     if (output.file) file_bytes_ += output.file->info().identity.bytes;
   }
 }

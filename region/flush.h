@@ -16,7 +16,7 @@ using StoreSet = std::vector<std::size_t>;
 // Writes the memstores of `store`, the region's `index`th, as one file. Null if no cell is kept.
 std::shared_ptr<storage::StoreFile> WriteMemstores(Services& services, const Region& region,
                                                    std::size_t index, storage::Store store,
-                                                   storage::FilePool& pool);
+                                                   storage::FilePool& pool, bool keep_all = false);
 
 // Its steps are called in order, by a holder of the region's flush lock. If one fails, the
 // memstores stay frozen and readable, and the next flush takes them along.
@@ -40,7 +40,8 @@ class Flush {
   [[nodiscard]] std::size_t frozen_bytes() const { return frozen_bytes_; }
   [[nodiscard]] std::size_t memstore_bytes() const { return memstore_bytes_; }
 
-  void WriteFiles();
+  // With `keep_all` no cell is dropped, so the change feed need not hear of it.
+  void WriteFiles(bool keep_all = false);
   [[nodiscard]] std::uint64_t file_bytes() const { return file_bytes_; }
 
   // Before the manifest hears of them: from then on only it can tell if they are needed.

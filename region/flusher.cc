@@ -28,14 +28,9 @@ Flusher::Flusher(Services& services, LogKeeper& log_keeper, Compactor& compactor
     : services_(services), log_keeper_(log_keeper), compactor_(compactor) {}
 
 void Flusher::MakeRoom(std::size_t bytes) {
-  constexpr std::uint64_t kMaxBufferedLogBytes = 256 << 10;
   const Settings& settings = services_.settings;
-  wal::WriteAheadLog& log = *services_.log;
-  if (log.failed()) {
-    services_.Resume();
-    log.ThrowIfFailed();
-  }
-  if (log.buffered_bytes() > kMaxBufferedLogBytes) log.Write(log.last_sequence());
+  services_.ResumeOrThrow();
+  services_.log->BoundBuffer();
   log_keeper_.RollIfOver(2 * settings.segment_bytes);
 
   if (services_.memstore_bytes > settings.memstore_bytes / 4 * 3) Pace(bytes);
@@ -97,6 +92,15 @@ void Flusher::StartAging() {
 void Flusher::FlushOnRequest(const std::shared_ptr<Region>& region, const StoreSet& chosen) {
   FlushRegion(region, chosen);
   compactor_.RequestLater(region);
+}
+
+void Flusher::FlushUnlogged(const std::shared_ptr<Region>& region) {
+  std::unique_lock wait_for_flush(region->flush_mutex);
+  std::unique_lock lock(region->write_mutex);
+  const bool needed = region->has_unlogged_edits || region->has_frozen_memstores();
+  lock.unlock();
+  wait_for_flush.unlock();
+  if (needed) FlushOnRequest(region);
 }
 
 void Flusher::FlushAll() {

@@ -41,6 +41,9 @@ class Flusher {
   // The same for a user's call, after which compaction looks at the region.
   void FlushOnRequest(const std::shared_ptr<Region>& region, const StoreSet& chosen = {});
 
+  // Only if it has writes that the log knows nothing of.
+  void FlushUnlogged(const std::shared_ptr<Region>& region);
+
   // Also starts a new segment, which leaves the log empty unless writers go on.
   void FlushAll();
 

@@ -1,31 +1,39 @@
 #include "region/log_entry.h"
 
-#include "region/stored_numbers.h"
-#include "storage/cell_codec.h"
+#include "manifest/stored_numbers.h"
 
 namespace hblite::region {
 
+void StartLogEntry(std::uint64_t table_id, std::int64_t last_assigned, Encoder& out) {
+  out.Varint(table_id);
+  out.Varint(last_assigned + 1);
+}
+
+void EncodeSlice(std::uint64_t family_id, std::span<const Cell> cells, storage::Stamp& previous,
+                 Encoder& out) {
+  out.Varint(family_id);
+  out.SizedBytes(cells.front().row);
+  out.Varint(cells.size());
+  for (const Cell& cell : cells) {
+    previous.sequence = cell.sequence;  // The record's header has the one that counts.
+    out.Commit(storage::EncodeCell(out.Reserve(storage::MaxEncodedBytes(cell)), cell, previous));
+  }
+}
+
 void EncodeLogEntry(const TableSchema& schema, const Edit& edit, std::int64_t last_assigned,
                     Encoder& out) {
-  out.Varint(schema.id);
-  out.Varint(last_assigned + 1);
+  StartLogEntry(schema.id, last_assigned, out);
   storage::Stamp previous;
   for (const Edit::Slice& slice : edit.slices) {
-    if (!slice.logged) continue;
-    out.Varint(schema.families[slice.store].id);
-    out.SizedBytes(edit.cells[slice.first].row);
-    out.Varint(slice.count);
-    for (const Cell& cell : edit.CellsOf(slice)) {
-      previous.sequence = cell.sequence;  // The record's header has the one that counts.
-      out.Commit(storage::EncodeCell(out.Reserve(storage::MaxEncodedBytes(cell)), cell, previous));
-    }
+    if (slice.logged)
+      EncodeSlice(schema.families[slice.store].id, edit.CellsOf(slice), previous, out);
   }
 }
 
 LogEntryReader::LogEntryReader(std::string_view payload)
     : in_(payload),
       table_id_(in_.Varint()),
-      last_assigned_(ClampedTime(static_cast<std::int64_t>(in_.Varint() - 1))) {}
+      last_assigned_(manifest::ClampedTime(static_cast<std::int64_t>(in_.Varint() - 1))) {}
 
 bool LogEntryReader::NextSlice() {
   if (in_.done()) return false;

@@ -1,10 +1,10 @@
 // region/log_entry.h: the cells of one atomic write, and their form as a log record's payload.
 //
 //   | table id | last assigned timestamp + 1 | slice | slice | ... |
-//   slice:  | family id | row size | row | cell count | cell | ... |       See
-//   storage/cell_codec.h.
+//   slice:  | family id | row size | row | cell count | cell | ... |
 //
-// Numbers are varints. No region is named: replay goes by row key.
+// Numbers are varints, and storage/cell_codec.h draws a cell. No region is named: replay goes by
+// row key.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,12 @@
 #include "hblite/cell.h"
 #include "model/coding.h"
 #include "region/table_schema.h"
+#include "storage/cell_codec.h"
 
 namespace hblite::region {
+
+// The id of no family. Its slices are the change feed's (feed/expiries.h).
+inline constexpr std::uint64_t kExpiryNotes = 0;
 
 struct Edit {
   // Neighbouring cells of one row and family.
@@ -37,6 +41,11 @@ struct Edit {
 
 void EncodeLogEntry(const TableSchema& schema, const Edit& edit, std::int64_t last_assigned,
                     Encoder& out);
+
+// Its steps, for an entry that no write made.
+void StartLogEntry(std::uint64_t table_id, std::int64_t last_assigned, Encoder& out);
+void EncodeSlice(std::uint64_t family_id, std::span<const Cell> cells, storage::Stamp& previous,
+                 Encoder& out);
 
 // The cells that it gives point into the payload.
 class LogEntryReader {

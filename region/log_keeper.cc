@@ -1,8 +1,8 @@
 #include "region/log_keeper.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
-#include <vector>
 
 #include "model/on_exit.h"
 
@@ -14,7 +14,6 @@ LogKeeper::LogKeeper(Services& services, std::uint64_t segment_number)
 void LogKeeper::StartOver(wal::Segment segment) {
   const std::scoped_lock locks(roll_mutex_, drop_mutex_);
   current_ = segment.number;
-  services_.full_log_bytes = 0;
   if (const std::lock_guard lock(mutex_); !full_.empty()) full_.clear();
   services_.log->Start(std::move(segment));
 }
@@ -62,23 +61,32 @@ void LogKeeper::RollIfOver(std::uint64_t bytes) {
 void LogKeeper::DropBefore(std::uint64_t sequence) {
   // Held to the end: if two threads dropped at once, a crash could leave a gap between segments.
   const std::lock_guard drop_lock(drop_mutex_);
-  std::vector<std::uint64_t> numbers;
+  manifest::Edit edit;
   std::unique_lock lock(mutex_);
-  for (const Segment& segment : full_) {
+  for (const manifest::OldLog& segment : full_) {
     if (segment.last_sequence >= sequence) break;
-    numbers.push_back(segment.number);
+    edit.dropped_logs.push_back(segment.number);
+    if (segment.bytes > 0) edit.old_logs.push_back(segment);
   }
   lock.unlock();
-  if (numbers.empty()) return;
-  services_.Record({.dropped_logs = numbers});
-  for (const std::uint64_t number : numbers) services_.folder.Discard(io::LogName(number));
-  lock.lock();
-  for (std::size_t i = 0; i < numbers.size(); ++i, full_.pop_front()) {
+  if (edit.dropped_logs.empty()) return;
+  // A subscription that starts after this has no need of what was flushed before.
+  if (!services_.HasSubscriptions()) edit.old_logs.clear();
+  services_.Record(edit);
+  for (const std::uint64_t number : edit.dropped_logs) {
+    const bool is_kept = std::ranges::count(edit.old_logs, number, &manifest::OldLog::number) > 0;
+    if (!is_kept) services_.folder.Discard(io::LogName(number));
+    const std::lock_guard pop_lock(mutex_);
     services_.full_log_bytes -= full_.front().bytes;
+    full_.pop_front();
   }
+  if (edit.old_logs.empty()) return;
+  services_.MeasureDisk();
+  services_.follower->DropOldLogs();
 }
 
 void LogKeeper::DropAll() {
+  if (services_.HasSubscriptions()) RollIfOver(1);  // An old log ends in a seal.
   {
     const std::scoped_lock locks(roll_mutex_, mutex_);
     full_.push_back({current_, 0, 0});

@@ -26,7 +26,8 @@ class LogKeeper {
   // Starts a new segment if the current one has at least that many bytes.
   void RollIfOver(std::uint64_t bytes);
 
-  // Removes the full segments that hold nothing from `sequence` on.
+  // Removes the full segments that hold nothing from `sequence` on. While there are subscriptions
+  // they become old logs instead, which recovery no longer replays.
   void DropBefore(std::uint64_t sequence);
 
   // Once everything is flushed and no write can follow.
@@ -38,12 +39,6 @@ class LogKeeper {
   [[nodiscard]] std::optional<std::uint64_t> Overdue() const;
 
  private:
-  struct Segment {
-    std::uint64_t number;
-    std::uint64_t last_sequence;
-    std::uint64_t bytes;
-  };
-
   void SyncAfter(std::chrono::milliseconds delay);
 
   Services& services_;
@@ -52,7 +47,7 @@ class LogKeeper {
   std::uint64_t current_;  // Guarded by `roll_mutex_`.
   std::mutex drop_mutex_;
   mutable std::mutex mutex_;  // Guards `full_`, and is never held over I/O.
-  std::deque<Segment> full_;
+  std::deque<manifest::OldLog> full_;
 };
 
 }  // namespace hblite::region

@@ -8,15 +8,15 @@
 #include <set>
 #include <utility>
 
+#include "manifest/stored_numbers.h"
 #include "region/flush.h"
 #include "region/log_entry.h"
-#include "region/stored_numbers.h"
 #include "wal/log_reader.h"
 
 namespace hblite::region {
 namespace {
 
-std::set<std::string> NamesListedIn(const ManifestState& state) {
+std::set<std::string> NamesListedIn(const manifest::State& state) {
   std::set<std::string> names;
   for (const std::uint64_t log : state.logs) names.insert(io::LogName(log));
   for (const auto& [number, bytes] : state.files) names.insert(io::StoreFileName(number));
@@ -25,14 +25,14 @@ std::set<std::string> NamesListedIn(const ManifestState& state) {
 
 // An earlier hblite stored some attributes unread. A bad one must not keep the store shut, so it
 // has no effect until the table is altered.
-TableSchema SchemaOf(const TableRecord& table, const Services& services) {
+TableSchema SchemaOf(const manifest::TableRecord& table, const Services& services) {
   try {
     return {table, services.settings};
   } catch (const Error& error) {
     services.options.warn(fmt::format("Table {} has an attribute that is ignored: {}",
                                       table.descriptor.name, error.what()));
   }
-  TableRecord usable = table;
+  manifest::TableRecord usable = table;
   std::vector<Attributes*> sets = {&usable.descriptor.attributes};
   for (FamilyDescriptor& family : usable.descriptor.families) {
     sets.insert(sets.end(), {&family.attributes, &family.configuration});
@@ -67,6 +67,7 @@ class Recovery {
     FlushAll();
     const std::uint64_t segment = Commit();
     for (const std::string& name : NamesListedIn(state_)) leftovers_.erase(name);  // Used again.
+    for (const manifest::OldLog& log : logs_) leftovers_.erase(io::LogName(log.number));
     for (const std::string& name : leftovers_) services_.folder.Discard(name);
     Finish(catalog);
     return {segment, std::move(snapshots_)};
@@ -83,6 +84,7 @@ class Recovery {
       recovered.unflushed.push_back(region);
     }
     services_.full_log_bytes = log_bytes_;
+    services_.MeasureDisk();
     Finish(catalog);
     return recovered;
   }
@@ -98,6 +100,7 @@ class Recovery {
       if (leftovers_.erase(name) > 0) continue;
       throw CutShort(fmt::format("it lists {}, which is missing", folder.PathOf(name)));
     }
+    for (const auto& [number, log] : state_.old_logs) leftovers_.erase(io::LogName(number));
     OpenTables();
     for (const std::uint64_t log : state_.logs) Replay(log, may_flush);
     // A segment is sealed only once the manifest lists the next.
@@ -112,25 +115,25 @@ class Recovery {
   }
 
   void OpenTables() {
-    std::map<std::uint64_t, std::vector<const RegionRecord*>> by_table;
+    std::map<std::uint64_t, std::vector<const manifest::RegionRecord*>> by_table;
     for (const auto& [id, region] : state_.regions) by_table[region.table_id].push_back(&region);
     for (const auto& [id, table] : state_.tables) tables_[id] = OpenOne(table, by_table[id]);
     for (const auto& [name, snapshot] : state_.snapshots) {
-      std::vector<const RegionRecord*> records;
-      for (const RegionRecord& region : snapshot.regions) records.push_back(&region);
+      std::vector<const manifest::RegionRecord*> records;
+      for (const manifest::RegionRecord& region : snapshot.regions) records.push_back(&region);
       snapshots_.push_back({snapshot.description, OpenOne(snapshot.table, records)});
     }
   }
 
-  std::shared_ptr<OpenTable> OpenOne(const TableRecord& table,
-                                     std::vector<const RegionRecord*>& records) {
+  std::shared_ptr<OpenTable> OpenOne(const manifest::TableRecord& table,
+                                     std::vector<const manifest::RegionRecord*>& records) {
     const auto schema = std::make_shared<const TableSchema>(SchemaOf(table, services_));
     if (records.empty()) ThrowMalformed();
-    std::ranges::sort(records, {}, &RegionRecord::start_key);
+    std::ranges::sort(records, {}, &manifest::RegionRecord::start_key);
     std::vector<std::shared_ptr<Region>> regions;
     regions.reserve(records.size());
     std::string_view edge;  // The regions must cover every key once.
-    for (const RegionRecord* record : records) {
+    for (const manifest::RegionRecord* record : records) {
       if (record->start_key != edge || edge.empty() != regions.empty()) ThrowMalformed();
       edge = record->end_key;
       regions.push_back(OpenRegion(schema, *record));
@@ -140,13 +143,13 @@ class Recovery {
   }
 
   std::shared_ptr<Region> OpenRegion(const std::shared_ptr<const TableSchema>& schema,
-                                     const RegionRecord& record) {
+                                     const manifest::RegionRecord& record) {
     if (record.stores.size() != schema->families.size()) ThrowMalformed();
     Stores stores;
-    for (const StoreRecord& stored : record.stores) {
+    for (const manifest::StoreRecord& stored : record.stores) {
       storage::Store& store = stores.emplace_back();
       store.flushed_sequence = stored.flushed_sequence;
-      for (const FileRecord& listed : stored.files) {
+      for (const manifest::FileRecord& listed : stored.files) {
         std::shared_ptr<storage::StoreFile>& file = files_[listed.info.number];
         if (!file) file = std::make_shared<storage::StoreFile>(services_.files, listed.info);
         store.files.push_back({file, listed.share});
@@ -172,6 +175,7 @@ class Recovery {
       }
       if (may_flush && memstore_bytes_ >= services_.settings.memstore_bytes) FlushAll();
     }
+    if (!bytes.empty()) logs_.push_back({log, last_record_, bytes.size()});
     if (!reader.sealed() && !unsealed_) {
       unsealed_ = reader.Corruption("the log is damaged or cut short, and a later one goes on");
     }
@@ -179,7 +183,8 @@ class Recovery {
 
   void Replay(const wal::Record& record) {
     LogEntryReader entry(record.payload);
-    last_sequence_ = std::max(last_sequence_, CheckedCount(record.sequence));
+    last_record_ = manifest::CheckedCount(record.sequence);
+    last_sequence_ = std::max(last_sequence_, last_record_);
     services_.clock.NoteAssigned(entry.last_assigned());
     const auto table = tables_.find(entry.table_id());
     if (table == tables_.end()) return CheckWasDropped(entry.table_id());
@@ -211,7 +216,7 @@ class Recovery {
   void FlushAll() {
     for (const auto& [id, region] : replayed_) {
       Flush& flush = flushes_.emplace_back(services_, region, StoreSet());
-      flush.WriteFiles();
+      flush.WriteFiles(/*keep_all=*/!state_.subscriptions.empty());
       region->Publish(flush.sequence());
       region->ChangeStores([&](Stores& stores) { flush.ApplyTo(stores); });
     }
@@ -225,16 +230,45 @@ class Recovery {
 
   std::uint64_t Commit() {
     NewLog();
-    ManifestEdit edit;
+    manifest::Edit edit;
     std::vector<Stores> flushed;
     for (const auto& [id, region] : replayed_) {
       edit.regions.push_back(region->ToRecord(flushed.emplace_back(*region->stores())));
+    }
+    if (!state_.subscriptions.empty() && !logs_.empty()) {
+      logs_.back() = CopyLog(logs_.back());
+      edit.old_logs = logs_;
     }
     for (Flush& flush : flushes_) flush.Keep();
     wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
     const std::uint64_t number = segment.number;
     services_.log->Start(std::move(segment));
     return number;
+  }
+
+  // The change feed goes on reading it, so it must be whole and surely on the disk.
+  manifest::OldLog CopyLog(const manifest::OldLog& log) {
+    const io::Folder& folder = services_.folder;
+    const std::string path = folder.PathOf(io::LogName(log.number));
+    const std::string bytes = folder.file_system().ReadAll(path);
+    wal::Position end{services_.NewNumber(), 0};
+    Encoder copy;
+    wal::LogReader reader(path, bytes, {log.number, 0});
+    while (const std::optional<wal::Record> record = reader.Next()) {
+      const auto payload = [&](Encoder& out) { out.Bytes(record->payload); };
+      wal::EncodeRecord(record->sequence, end.offset, payload, end, copy);
+    }
+    wal::EncodeRecord(log.last_sequence, end.offset, nullptr, end, copy);
+    const std::string name = io::LogName(end.file_number);
+    try {
+      const std::unique_ptr<WritableFile> file = folder.CreateDurably(name);
+      file->Append(copy.view());
+      folder.Sync(*file);
+    } catch (const Error&) {
+      folder.Discard(name);
+      throw;
+    }
+    return {end.file_number, log.last_sequence, end.offset};
   }
 
   // What a crashed compaction left may be all that fills the disk. With no new manifest written,
@@ -261,7 +295,7 @@ class Recovery {
   }
 
   Services& services_;
-  const ManifestState& state_;
+  const manifest::State& state_;
   std::set<std::string> leftovers_;
   std::map<std::uint64_t, std::shared_ptr<OpenTable>> tables_;
   std::map<std::uint64_t, std::shared_ptr<storage::StoreFile>> files_;
@@ -269,6 +303,8 @@ class Recovery {
   std::vector<TableSnapshot> snapshots_;
   std::deque<Flush> flushes_;  // They remove their files if recovery fails.
   std::uint64_t last_sequence_;
+  std::uint64_t last_record_ = 0;
+  std::vector<manifest::OldLog> logs_;  // Those replayed that have any bytes.
   std::uint64_t log_bytes_ = 0;
   std::size_t memstore_bytes_ = 0;
   std::optional<Error> unsealed_;

@@ -4,7 +4,7 @@
 //   2. Replay each listed log into memstores, skipping what a store has already flushed.
 //   3. Flush them all. What was read may exist only in the page cache, so it must be written anew.
 //   4. Record the new files and a new, empty log in one manifest edit. A crash before this leaves
-//      the store as it was found.
+//      the store as it was found. For the change feed, the replayed logs stay as old logs.
 //   5. Remove the files that the manifest does not list.
 //
 // On a full disk it stops after step 2. The store can be read, and region/resumer.h does the rest

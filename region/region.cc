@@ -88,8 +88,8 @@ std::size_t Region::Freeze(std::size_t store) {
   return bytes;
 }
 
-RegionRecord Region::ToRecord(const Stores& stores) const {
-  RegionRecord record{info_.id, schema_->id, info_.start_key, info_.end_key};
+manifest::RegionRecord Region::ToRecord(const Stores& stores) const {
+  manifest::RegionRecord record{info_.id, schema_->id, info_.start_key, info_.end_key};
   for (const storage::Store& store : stores) {
     record.stores.push_back({store.flushed_sequence});
     for (const storage::FilePart& part : store.files) {

@@ -8,6 +8,7 @@
 // the private one on the stores.
 #pragma once
 
+#include <any>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -18,10 +19,9 @@
 #include <vector>
 
 #include "hblite/metrics.h"
-#include "region/manifest_records.h"
+#include "manifest/records.h"
 #include "region/table_schema.h"
 #include "region/tie_guard.h"
-#include "region/write_hazards.h"
 #include "storage/store.h"
 
 namespace hblite::region {
@@ -98,7 +98,7 @@ class Region {
   // Needs `write_mutex`. Moves a store's memstore aside for a flush, and returns its size.
   std::size_t Freeze(std::size_t store);
 
-  [[nodiscard]] RegionRecord ToRecord(const Stores& stores) const;
+  [[nodiscard]] manifest::RegionRecord ToRecord(const Stores& stores) const;
   [[nodiscard]] RegionMetrics metrics() const;
 
   // A long and a short compaction may run at once. compactor.h says how they keep apart.
@@ -119,7 +119,7 @@ class Region {
   std::mutex write_mutex;
   Pending pending;
   TieGuard tie_guard;
-  DeleteHistory deletes;
+  std::any observed;  // Whatever a WriteObserver remembers of it.
   bool has_unlogged_edits = false;
   bool is_dirty = false;  // The flusher knows that it has memstores.
 

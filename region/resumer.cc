@@ -40,8 +40,17 @@ void Resumer::Try(bool urgent) {
   }
 }
 
+// Their subscribers have lost the end of the log, and may be all that fills the disk.
+void Resumer::DiscardOldLogs() {
+  const std::lock_guard lock(services_.manifest_mutex);
+  for (const auto& [number, log] : services_.manifest.state().old_logs) {
+    services_.folder.Discard(io::LogName(number));
+  }
+}
+
 // While the log is stopped, no write joins a memstore and nobody else changes the manifest.
 void Resumer::Run() {
+  DiscardOldLogs();
   services_.SettleManifest();
   std::deque<Flush> flushes;
   for (const std::shared_ptr<Region>& region : flusher_.dirty_regions()) {
@@ -49,18 +58,19 @@ void Resumer::Run() {
     if (const std::lock_guard lock(region->write_mutex); !region->is_dirty) continue;
     Flush& flush = flushes.emplace_back(services_, region, StoreSet());
     flusher_.NoteFrozen(flush);
-    flush.WriteFiles();
+    flush.WriteFiles(/*keep_all=*/services_.HasSubscriptions());
   }
 
   std::unique_lock manifest_lock(services_.manifest_mutex);
   if (!services_.log->waits_for_room()) return;  // Something worse has happened since.
-  ManifestEdit edit;
+  manifest::Edit edit;
   std::vector<Stores> flushed;
   for (Flush& flush : flushes) {
     flush.ApplyTo(flushed.emplace_back(*flush.region().stores()));
     edit.regions.push_back(flush.region().ToRecord(flushed.back()));
     flush.Keep();
   }
+  services_.follower->BeforeLogIsLost(edit);
   wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
   manifest_lock.unlock();
 

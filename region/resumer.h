@@ -28,6 +28,7 @@ class Resumer {
 
  private:
   void Run();
+  void DiscardOldLogs();
 
   Services& services_;
   LogKeeper& log_keeper_;

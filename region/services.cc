@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <limits>
+#include <algorithm>
 #include <utility>
 
 #include "io/stderr_log.h"
@@ -59,14 +59,15 @@ std::uint64_t Services::NewRegionId() {
   return ++last_region_id_;
 }
 
-HighWater Services::high_water() const {
+manifest::HighWater Services::high_water() const {
   return {last_number_, last_region_id_, log->last_sequence(), clock.last_assigned()};
 }
 
-void Services::Append(ManifestEdit edit) {
+void Services::Append(manifest::Edit edit) {
   edit.high_water = high_water();
   try {
     for (const std::uint64_t number : manifest.Append(edit)) files.MarkObsolete(number);
+    MeasureDisk();
   } catch (const Error& error) {
     if (manifest.in_doubt() || error.code() != ErrorCode::kNoSpace) log->Fail(error);
     throw;
@@ -86,7 +87,7 @@ void Services::Disown(std::span<const Stores> changed) {
   for (const auto& file : std::exchange(in_doubt_, {})) files.MarkObsolete(file->info().number);
 }
 
-void Services::Record(ManifestEdit edit, std::span<const Stores> changed) {
+void Services::Record(manifest::Edit edit, std::span<const Stores> changed) {
   const std::lock_guard lock(manifest_mutex);
   try {
     log->ThrowIfFailed();
@@ -97,7 +98,7 @@ void Services::Record(ManifestEdit edit, std::span<const Stores> changed) {
   }
 }
 
-wal::Segment Services::ReplaceLogs(ManifestEdit edit, std::span<const Stores> changed) {
+wal::Segment Services::ReplaceLogs(manifest::Edit edit, std::span<const Stores> changed) {
   const std::lock_guard lock(manifest_mutex);
   wal::Segment segment{NewNumber(), nullptr};
   const std::vector old(manifest.state().logs.begin(), manifest.state().logs.end());
@@ -111,7 +112,11 @@ wal::Segment Services::ReplaceLogs(ManifestEdit edit, std::span<const Stores> ch
     Disown(changed);
     throw;
   }
-  for (const std::uint64_t number : old) folder.Discard(io::LogName(number));
+  for (const std::uint64_t number : old) {
+    if (!manifest.state().old_logs.contains(number)) folder.Discard(io::LogName(number));
+  }
+  full_log_bytes = 0;
+  MeasureDisk();
   return segment;
 }
 
@@ -122,23 +127,60 @@ void Services::SettleManifest() {
 }
 
 void Services::Install(Region& region, const std::function<void(Stores&)>& change) {
+  std::shared_lock<std::shared_mutex> no_feed_is_read;
+  std::exception_ptr failure;
+  try {
+    no_feed_is_read = follower->BeforeInstall(region, change);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
   const std::lock_guard lock(manifest_mutex);
   const std::shared_ptr<const Stores> before = region.stores();
   Stores changed = *before;
   change(changed);
+  if (failure) {
+    Disown({&changed, 1});
+    std::rethrow_exception(failure);
+  }
   Record({.regions = {region.ToRecord(changed)}}, {&changed, 1});
   region.ChangeStores(change);  // Again, as writers may have added memstores meanwhile.
   history.AddChange(region.info().table, *before, changed);
 }
 
 std::uint64_t Services::DiskBytes() const {
-  return files.file_bytes() + full_log_bytes + log->file_bytes() + manifest.bytes();
+  return files.file_bytes() + full_log_bytes + log->file_bytes() + manifest.old_log_bytes() +
+         manifest.bytes();
+}
+
+std::int64_t Services::RoomWithin(std::int64_t bytes) const {
+  if (bytes == kNoLimit) return kNoLimit;
+  return bytes - static_cast<std::int64_t>(DiskBytes() + manifest.bytes() + memstore_bytes);
+}
+
+std::int64_t Services::BudgetRoom() const {
+  return RoomWithin(settings.disk_bytes > 0 ? settings.disk_bytes : kNoLimit);
 }
 
 std::int64_t Services::DiskRoom() const {
-  if (settings.disk_bytes == 0) return std::numeric_limits<std::int64_t>::max();
-  return settings.disk_bytes -
-         static_cast<std::int64_t>(DiskBytes() + manifest.bytes() + memstore_bytes);
+  return std::min(BudgetRoom(), RoomWithin(disk_capacity_));
+}
+
+std::int64_t Services::disk_step() const {
+  if (settings.disk_bytes > 0) return settings.disk_bytes / 64;
+  return std::min<std::int64_t>(disk_capacity_ / 64, 16 << 20);
+}
+
+void Services::MeasureDisk() {
+  const std::optional<std::uint64_t> free = options.file_system->FreeBytes(folder.path());
+  if (!free) return;
+  disk_capacity_ =
+      static_cast<std::int64_t>(std::min<std::uint64_t>(DiskBytes() + *free, kNoLimit));
+  disk_is_short_ = *free < 2 * (settings.memstore_bytes + settings.segment_bytes) + 8 * disk_step();
+}
+
+bool Services::HasSubscriptions() {
+  const std::lock_guard lock(manifest_mutex);
+  return !manifest.state().subscriptions.empty();
 }
 
 void Services::Release() {

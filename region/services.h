@@ -14,12 +14,12 @@
 #include "io/folder.h"
 #include "io/page_pool.h"
 #include "io/task_group.h"
-#include "region/hazard_log.h"
+#include "io/write_clock.h"
+#include "manifest/manifest.h"
+#include "region/follower.h"
 #include "region/history.h"
-#include "region/manifest.h"
 #include "region/region.h"
 #include "region/settings.h"
-#include "region/write_clock.h"
 #include "storage/file_pool.h"
 #include "wal/write_ahead_log.h"
 
@@ -39,13 +39,18 @@ struct Services {
   void Resume() const {
     if (log->failed()) resume();
   }
+  void ResumeOrThrow() const {
+    if (!log->failed()) return;
+    resume();
+    log->ThrowIfFailed();
+  }
 
   // Adds an edit to the manifest. A failure stops the log, unless the edit plainly found no room.
   // `changed` has the files that it lists: the new ones go once it is certain that it failed.
-  void Record(ManifestEdit edit, std::span<const Stores> changed = {});
+  void Record(manifest::Edit edit, std::span<const Stores> changed = {});
 
   // The same, while the log is stopped, for an edit that leaves no need for any log so far.
-  wal::Segment ReplaceLogs(ManifestEdit edit, std::span<const Stores> changed);
+  wal::Segment ReplaceLogs(manifest::Edit edit, std::span<const Stores> changed);
 
   // Makes it certain that an edit in doubt has failed.
   void SettleManifest();
@@ -53,7 +58,7 @@ struct Services {
   // Makes a change to a region's files durable, and then visible.
   void Install(Region& region, const std::function<void(Stores&)>& change);
 
-  [[nodiscard]] HighWater high_water() const;
+  [[nodiscard]] manifest::HighWater high_water() const;
 
   [[nodiscard]] bool IsOn(Switch which) const { return (switches_off & BitOf(which)) == 0; }
   static std::uint32_t BitOf(Switch which) { return 1U << static_cast<int>(which); }
@@ -61,8 +66,21 @@ struct Services {
   // What the folder holds, but for the files being written.
   [[nodiscard]] std::uint64_t DiskBytes() const;
 
-  // What the disk budget leaves once the memstores are flushed and the manifest is rewritten.
+  // What is left once the memstores are flushed and the manifest is rewritten: of the disk budget,
+  // and of that and the disk, whichever has less.
+  [[nodiscard]] std::int64_t BudgetRoom() const;
   [[nodiscard]] std::int64_t DiskRoom() const;
+
+  // The unit in which room is kept free.
+  [[nodiscard]] std::int64_t disk_step() const;
+
+  // Asks what the disk has free, as each edit of the manifest does. Unless it is short, writes
+  // cannot fill it before the next.
+  void MeasureDisk();
+  [[nodiscard]] bool disk_is_short() const { return disk_is_short_; }
+
+  // Whether the change feed has any use for the log.
+  [[nodiscard]] bool HasSubscriptions();
 
   // Stops all use of the folder, and lets go of it.
   void Release();
@@ -73,14 +91,14 @@ struct Services {
   std::unique_ptr<FolderLock> folder_lock;
   // While it is held, no file joins or leaves the manifest. Record and Install take it themselves.
   std::recursive_mutex manifest_mutex;
-  Manifest manifest;
-  WriteClock clock;
-  HazardLog hazards{options.warn};
+  manifest::Manifest manifest;
+  io::WriteClock clock;
   History history{*options.clock};
   io::PagePool pages;
   storage::FilePool files;
   std::unique_ptr<wal::WriteAheadLog> log;
   std::function<void()> resume;
+  Follower* follower = nullptr;  // Set before any task runs.
   std::mutex resume_mutex;  // While it is held, a stopped log stays so. Comes before flush locks.
   std::atomic<std::uint32_t> switches_off;
   std::atomic<std::size_t> memstore_bytes = 0;    // With the frozen ones.
@@ -88,10 +106,15 @@ struct Services {
   io::TaskGroup tasks;
 
  private:
-  void Append(ManifestEdit edit);
+  static constexpr std::int64_t kNoLimit = std::int64_t{1} << 62;
+
+  void Append(manifest::Edit edit);
   void Disown(std::span<const Stores> changed);
+  [[nodiscard]] std::int64_t RoomWithin(std::int64_t bytes) const;
 
   std::vector<std::shared_ptr<storage::StoreFile>> in_doubt_;  // Guarded by `manifest_mutex`.
+  std::atomic<std::int64_t> disk_capacity_ = kNoLimit;  // What the folder holds, and what is free.
+  std::atomic<bool> disk_is_short_ = false;
   std::atomic<std::uint64_t> last_number_;
   std::atomic<std::uint64_t> last_region_id_;
 };

@@ -29,7 +29,7 @@ storage::CompactionPolicy PolicyFrom(const Configuration& keys, std::size_t flus
 
 }  // namespace
 
-TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
+TableSchema::TableSchema(const manifest::TableRecord& table, const Settings& settings)
     : id(table.id), descriptor(table.descriptor), split_policy(descriptor.attributes, settings) {
   const Configuration keys{&descriptor.attributes, &settings.configuration};
   const auto fitting =
@@ -62,8 +62,8 @@ TableSchema::TableSchema(const TableRecord& table, const Settings& settings)
   }
 }
 
-TableRecord TableSchema::ToRecord(bool enabled) const {
-  TableRecord record{.id = id, .descriptor = descriptor, .enabled = enabled};
+manifest::TableRecord TableSchema::ToRecord(bool enabled) const {
+  manifest::TableRecord record{.id = id, .descriptor = descriptor, .enabled = enabled};
   for (const FamilySchema& family : families) record.family_ids.push_back(family.id);
   return record;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hblite/schema.h"
-#include "region/manifest_records.h"
+#include "manifest/records.h"
 #include "region/settings.h"
 #include "region/split_policy.h"
 #include "storage/compaction_policy.h"
@@ -28,9 +28,9 @@ struct FamilySchema {
 // Families, and so the stores of a region, are known by their index in name order.
 struct TableSchema {
   // Throws kDoNotRetry for an attribute or key with a bad value.
-  TableSchema(const TableRecord& table, const Settings& settings);
+  TableSchema(const manifest::TableRecord& table, const Settings& settings);
 
-  [[nodiscard]] TableRecord ToRecord(bool enabled) const;
+  [[nodiscard]] manifest::TableRecord ToRecord(bool enabled) const;
 
   // Throws kNoSuchColumnFamily.
   [[nodiscard]] std::size_t IndexOf(std::string_view family) const;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "io/write_clock.h"
 #include "model/coding.h"
-#include "region/write_clock.h"
 
 namespace hblite::region {
 namespace {
@@ -66,7 +66,7 @@ TieGuard::Recent TieGuard::Call::FindColumn(const Cell& cell) const {
 
 std::int64_t TieGuard::Call::Reach(std::int64_t timestamp, std::int64_t needed) {
   if (needed <= timestamp) return timestamp;
-  if (!has_waited_ || needed > now_ + kMaxLeadMs) not_before_ = std::max(not_before_, needed);
+  if (!has_waited_ || needed > now_ + io::kMaxLeadMs) not_before_ = std::max(not_before_, needed);
   return needed;
 }
 
@@ -79,7 +79,7 @@ std::int64_t TieGuard::Call::StampPut(const Cell& cell, const FamilyDescriptor& 
   if (family.max_versions > 1) {
     // A counter that is kept at its full lead already reuses timestamps, and would never let us by.
     const bool may_replace =
-        recent.from_counter && has_waited_ && recent.version >= now_ + kMaxLeadMs;
+        recent.from_counter && has_waited_ && recent.version >= now_ + io::kMaxLeadMs;
     if (!may_replace) needed = std::max(needed, recent.version + 1);
   }
   timestamp = Reach(timestamp, needed);
@@ -92,20 +92,20 @@ std::int64_t TieGuard::Call::StampCounter(const Cell& cell, std::int64_t old_tim
   last_assigned_ = std::max(last_assigned_, now_);
   const Recent recent = FindColumn(cell);
   const bool at_full_lead =
-      (!frozen_ && old_timestamp == now_ + kMaxLeadMs) || old_timestamp == kLatestTimestamp - 1;
+      (!frozen_ && old_timestamp == now_ + io::kMaxLeadMs) || old_timestamp == kLatestTimestamp - 1;
   const std::int64_t timestamp =
       std::max({now_, recent.version, old_timestamp + (at_full_lead ? 0 : 1)});
   return ClaimVersion(cell, Reach(timestamp, recent.marker + 1), /*from_counter=*/true);
 }
 
 bool TieGuard::Call::ForcesLead(std::int64_t old_timestamp) const {
-  return !frozen_ && old_timestamp >= now_ && old_timestamp <= now_ + kMaxLeadMs;
+  return !frozen_ && old_timestamp >= now_ && old_timestamp <= now_ + io::kMaxLeadMs;
 }
 
 std::int64_t TieGuard::Call::ClaimVersion(const Cell& cell, std::int64_t timestamp,
                                           bool from_counter) {
   // Further ahead than that, it follows a timestamp that the caller chose.
-  if (frozen_ || timestamp > now_ + kMaxLeadMs) return timestamp;
+  if (frozen_ || timestamp > now_ + io::kMaxLeadMs) return timestamp;
   last_assigned_ = std::max(last_assigned_, timestamp);
   claims_.push_back({ColumnKey(cell), {.version = timestamp, .from_counter = from_counter}});
   if (timestamp > now_) claims_.push_back({FamilyKey(cell), {.version = timestamp}});
@@ -125,7 +125,7 @@ std::int64_t TieGuard::Call::StampMarker(const Cell& cell) {
 }
 
 void TieGuard::Call::NoteMarker(const Cell& cell) {
-  if (cell.timestamp < now_ || cell.timestamp > now_ + kMaxLeadMs) return;
+  if (cell.timestamp < now_ || cell.timestamp > now_ + io::kMaxLeadMs) return;
   last_assigned_ = std::max(last_assigned_, cell.timestamp);
   if (frozen_) return;
   claims_.push_back(

@@ -7,6 +7,12 @@
 
 namespace hblite::region {
 
+std::size_t BytesOf(const Mutation& mutation) {
+  std::size_t bytes = sizeof(Cell) + mutation.row().size();
+  for (const Cell& cell : mutation.cells()) bytes += cell.serialized_bytes();
+  return bytes;
+}
+
 Writer::~Writer() {
   try {
     if (!waiting_.empty()) Finish();
@@ -16,20 +22,21 @@ Writer::~Writer() {
 }
 
 bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
-                   const Checks& checks, Row& results) {
+                   const Checks& checks, Row& results, const WriteObserver* observer) {
   const std::shared_ptr<Region>& region = table().regions[region_index];
-  const WriteWatch watch(database_.services);
-  WriteClock& clock = database_.services.clock;
+  io::WriteClock& clock = server_.services.clock;
   Durability durability = Durability::kSkipWal;
+  bool skips_log = false;
   std::size_t cells = 0;
   std::size_t bytes = 0;
   for (const Mutation* mutation : mutations) {
-    durability = std::max(durability, region->schema().Resolve(mutation->durability));
+    const Durability asked = region->schema().Resolve(mutation->durability);
+    durability = std::max(durability, asked);
+    skips_log |= asked == Durability::kSkipWal;
     cells += mutation->cells().size();
     bytes += BytesOf(*mutation);
   }
-  ticket_.Check(mutations);
-  database_.flusher.MakeRoom(bytes);
+  server_.flusher.MakeRoom(bytes);
 
   for (bool has_waited = false;; has_waited = true) {
     std::unique_lock lock(region->write_mutex);
@@ -48,9 +55,13 @@ bool Writer::Apply(std::size_t region_index, std::span<const Mutation* const> mu
         clock.WaitUntil(stamps.not_before());
         continue;
       }
-      CommitEdit(database_, region, builder.edit(), durability, stamps.last_assigned());
+      if (skips_log && server_.services.follower->Follows(region->info().table)) {
+        durability = std::max(durability, Durability::kAsyncWal);
+        for (Edit::Slice& slice : builder.edit().slices) slice.logged = true;
+      }
+      CommitEdit(server_, region, builder.edit(), durability, stamps.last_assigned());
       stamps.Commit();
-      watch.Check(*region, mutations, builder.edit(), stamps.now());
+      if (observer != nullptr) observer->Written(*region, mutations, builder.edit(), stamps.now());
     }
     // Even a failed condition waits, since it may have read a write that is not yet durable.
     waiting_.push_back({region.get(), region->pending});
@@ -67,11 +78,11 @@ Snapshot Writer::TakeSnapshot(std::size_t region_index, bool uncommitted) {
   return region.TakeSnapshot(/*uncommitted=*/true);
 }
 
-void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const Edit& edit,
+void CommitEdit(RegionServer& server, const std::shared_ptr<Region>& region, const Edit& edit,
                 Durability durability, std::int64_t last_assigned) {
-  wal::WriteAheadLog& log = *database.services.log;
-  database.services.clock.NoteAssigned(last_assigned);
-  database.flusher.BeforeWrite(region);
+  wal::WriteAheadLog& log = *server.services.log;
+  server.services.clock.NoteAssigned(last_assigned);
+  server.flusher.BeforeWrite(region);
   const auto encode = [&](Encoder& out) {
     EncodeLogEntry(region->schema(), edit, last_assigned, out);
   };
@@ -91,7 +102,7 @@ void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const
       if (i + kRowsAhead < edit.slices.size()) expect(edit.slices[i + kRowsAhead]);
       const Edit::Slice& slice = edit.slices[i];
       added_bytes +=
-          region->Insert(slice.store, edit.CellsOf(slice), sequence, database.services.pages);
+          region->Insert(slice.store, edit.CellsOf(slice), sequence, server.services.pages);
       region->has_unlogged_edits |= !slice.logged;
     }
   } catch (const std::bad_alloc&) {
@@ -103,13 +114,13 @@ void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const
   if (durability == Durability::kSyncWal) region->pending.write_through = sequence;
   if (durability == Durability::kFsyncWal) region->pending.sync_through = sequence;
 
-  if (logged && durability != Durability::kFsyncWal) database.log_keeper.SyncSoon();
-  database.flusher.AfterWrite(*region, added_bytes);
+  if (logged && durability != Durability::kFsyncWal) server.log_keeper.SyncSoon();
+  server.flusher.AfterWrite(*region, added_bytes);
 }
 
 // A read point covers all earlier writes of its region, so each waits for what those asked too.
 void Writer::Finish() {
-  wal::WriteAheadLog& log = *database_.services.log;
+  wal::WriteAheadLog& log = *server_.services.log;
   Pending all;
   for (const Waiting& waiting : waiting_) {
     all.write_through = std::max(all.write_through, waiting.pending.write_through);

@@ -15,23 +15,29 @@
 #include <vector>
 
 #include "hblite/mutation.h"
-#include "region/database.h"
 #include "region/edit_builder.h"
 #include "region/log_entry.h"
+#include "region/region_server.h"
 
 namespace hblite::region {
 
 // Steps 2 and 3.
-void CommitEdit(Database& database, const std::shared_ptr<Region>& region, const Edit& edit,
+void CommitEdit(RegionServer& server, const std::shared_ptr<Region>& region, const Edit& edit,
                 Durability durability, std::int64_t last_assigned);
+
+class WriteObserver {
+ public:
+  virtual ~WriteObserver() = default;
+
+  // Under the region's write lock, once `edit`, made of `mutations` at `now`, is in the memstores.
+  virtual void Written(Region& region, std::span<const Mutation* const> mutations, const Edit& edit,
+                       std::int64_t now) const = 0;
+};
 
 class Writer {
  public:
-  // `for_each` goes through all the mutations that may be applied, as for a DiskBudget::Ticket.
-  Writer(Database& database, std::string_view table, const auto& for_each)
-      : database_(database),
-        ticket_(database.disk_budget, for_each),
-        held_(database.catalog.Hold(table)) {}
+  Writer(RegionServer& server, std::string_view table)
+      : server_(server), held_(server.catalog.Hold(table)) {}
 
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
@@ -45,7 +51,7 @@ class Writer {
   // there are conditions. `results` gets the new cells of Increments and Appends. Returns false,
   // writing nothing, if a condition fails.
   bool Apply(std::size_t region_index, std::span<const Mutation* const> mutations,
-             const Checks& checks, Row& results);
+             const Checks& checks, Row& results, const WriteObserver* observer);
 
   // Shows what was applied, too. What it shows must not be reported before Finish either.
   Snapshot TakeSnapshot(std::size_t region_index, bool uncommitted);
@@ -59,10 +65,12 @@ class Writer {
     Pending pending;
   };
 
-  Database& database_;
-  const DiskBudget::Ticket ticket_;
+  RegionServer& server_;
   const HeldTable held_;
   std::vector<Waiting> waiting_;
 };
+
+// About what the log, a memstore or a file needs for it.
+std::size_t BytesOf(const Mutation& mutation);
 
 }  // namespace hblite::region

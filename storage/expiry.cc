@@ -10,17 +10,24 @@ std::int64_t After(std::int64_t time, std::int64_t ttl_ms = 0) {
   return time >= kLatestTimestamp - ttl_ms ? kLatestTimestamp : time + ttl_ms + 1;
 }
 
-std::int64_t ExpiredAt(std::int64_t timestamp, const FamilyDescriptor& family) {
+std::int64_t OutlivedAt(std::int64_t timestamp, const FamilyDescriptor& family) {
   if (family.ttl_seconds == kForever || family.ttl_seconds < 0) return kLatestTimestamp;
   return After(timestamp, std::int64_t{family.ttl_seconds} * 1000);
 }
 
 }  // namespace
 
+std::int64_t ExpiredAt(const Cell& cell, const FamilyDescriptor& family) {
+  const std::int64_t own = After(EndOfTtl(cell));
+  return family.min_versions > 0 || cell.is_marker()
+             ? own
+             : std::min(own, OutlivedAt(cell.timestamp, family));
+}
+
 std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& family) {
   const std::int64_t by_cells = After(file.last_expiry);
   if (family.min_versions > 0) return by_cells;
-  return std::min(by_cells, ExpiredAt(file.time_span.max, family));
+  return std::min(by_cells, OutlivedAt(file.time_span.max, family));
 }
 
 double ExpiredShare(const FileInfo& file, const FamilyDescriptor& family, std::int64_t now) {
@@ -32,7 +39,7 @@ double ExpiredShare(const FileInfo& file, const FamilyDescriptor& family, std::i
   };
   return std::max(
       share(After(file.first_expiry), After(file.last_expiry)),
-      share(ExpiredAt(file.earliest_put, family), ExpiredAt(file.time_span.max, family)));
+      share(OutlivedAt(file.earliest_put, family), OutlivedAt(file.time_span.max, family)));
 }
 
 std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescriptor& family) {
@@ -41,10 +48,10 @@ std::int64_t ShrinkableAt(std::span<const FilePart> files, const FamilyDescripto
   if (!file.is_major && (!file.only_puts || family.new_version_behavior)) return 0;
   const std::int64_t by_cells = After(file.first_expiry);
   // What had expired when the file was written is there because MIN_VERSIONS keeps it.
-  if (family.min_versions > 0 && ExpiredAt(file.time_span.max, family) <= file.created_at) {
+  if (family.min_versions > 0 && OutlivedAt(file.time_span.max, family) <= file.created_at) {
     return by_cells;
   }
-  return std::min(by_cells, ExpiredAt(file.earliest_put, family));
+  return std::min(by_cells, OutlivedAt(file.earliest_put, family));
 }
 
 }  // namespace hblite::storage

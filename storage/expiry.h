@@ -10,6 +10,10 @@
 
 namespace hblite::storage {
 
+// From then on the cell has no say in a plain Get. What a marker hides expires by the family's TTL
+// no later than it does, so for a marker only its own TTL counts.
+std::int64_t ExpiredAt(const Cell& cell, const FamilyDescriptor& family);
+
 // From then on no read sees any cell of the file, so it can be dropped without a rewrite.
 std::int64_t WhollyExpiredAt(const FileInfo& file, const FamilyDescriptor& family);
 

@@ -63,8 +63,7 @@ struct FileInfo {
     } else {
       earliest_put = std::min(earliest_put, cell.timestamp);
     }
-    const std::int64_t expiry =
-        cell.timestamp + std::min(cell.ttl_ms, kLatestTimestamp - cell.timestamp);
+    const std::int64_t expiry = EndOfTtl(cell);
     first_expiry = std::min(first_expiry, expiry);
     last_expiry = std::max(last_expiry, expiry);
     min_sequence = std::min(min_sequence, cell.sequence);

@@ -13,9 +13,9 @@
 
 #include "hblite/metrics.h"
 #include "io/folder.h"
+#include "model/tally.h"
 #include "storage/block_cache.h"
 #include "storage/sst.h"
-#include "storage/tally.h"
 
 namespace hblite::storage {
 

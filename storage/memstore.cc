@@ -151,6 +151,7 @@ void Memstore::Add(std::span<const Cell> cells, std::uint64_t sequence) {
     });
     span.Include(cell);
     if (cell.is_marker()) only_puts_ = false;
+    if (cell.ttl_ms != kNoTtl && !has_cell_ttls_) has_cell_ttls_ = true;
   }
   min_timestamp_.store(span.min, std::memory_order_relaxed);
   max_timestamp_.store(span.max, std::memory_order_relaxed);

@@ -11,7 +11,7 @@
 #include <span>
 #include <string_view>
 
-#include "storage/arena.h"
+#include "io/arena.h"
 #include "storage/cursor.h"
 #include "storage/row_index.h"
 #include "storage/time_span.h"
@@ -43,6 +43,7 @@ class Memstore {
   [[nodiscard]] std::uint64_t first_sequence() const { return first_sequence_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t cells() const { return cells_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool has_cell_ttls() const { return has_cell_ttls_; }
   [[nodiscard]] TimeSpan time_span() const {
     return {min_timestamp_.load(std::memory_order_relaxed),
             max_timestamp_.load(std::memory_order_relaxed)};
@@ -50,11 +51,12 @@ class Memstore {
 
  private:
   const std::uint64_t first_sequence_;
-  Arena cell_arena_;
+  io::Arena cell_arena_;
   RowIndex rows_;
   std::atomic<std::size_t> bytes_ = 0;
   std::atomic<std::uint64_t> cells_ = 0;
   std::atomic<bool> only_puts_ = true;
+  std::atomic<bool> has_cell_ttls_ = false;
   std::atomic<std::int64_t> min_timestamp_ = TimeSpan().min;
   std::atomic<std::int64_t> max_timestamp_ = TimeSpan().max;
 };

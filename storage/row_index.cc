@@ -54,7 +54,7 @@ class RowIndex::Table {
  public:
   static constexpr std::size_t kLeastBytesPerRow = 12;
 
-  static Table* New(Arena& arena, std::size_t rows) {
+  static Table* New(io::Arena& arena, std::size_t rows) {
     const std::size_t capacity = std::bit_ceil(std::max<std::size_t>(8, rows + (rows + 1) / 2));
     auto* slots = reinterpret_cast<Slot*>(arena.Allocate(capacity * sizeof(Slot)));
     std::uninitialized_value_construct_n(slots, capacity);
@@ -79,7 +79,7 @@ class RowIndex::Table {
 
   [[nodiscard]] bool HasRoomFor(std::size_t rows) const { return rows * 3 <= slots_.size() * 2; }
 
-  Table* Doubled(Arena& arena) const {
+  Table* Doubled(io::Arena& arena) const {
     Table* larger = New(arena, slots_.size());
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       if (char* ahead = At(i + kLookAhead).load(std::memory_order_relaxed)) Prefetch(ahead, 65);
@@ -104,7 +104,7 @@ class RowIndex::Table {
   std::span<Slot> slots_;
 };
 
-RowIndex::RowIndex(io::PagePool& pages, Arena& cell_arena)
+RowIndex::RowIndex(io::PagePool& pages, io::Arena& cell_arena)
     : row_arena_(pages),
       cell_arena_(cell_arena),
       ordered_(row_arena_, SkipList::kMaxHeight),

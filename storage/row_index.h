@@ -13,9 +13,9 @@
 #include <mutex>
 #include <string_view>
 
+#include "io/arena.h"
 #include "model/coding.h"
 #include "model/order.h"
-#include "storage/arena.h"
 #include "storage/skip_list.h"
 
 namespace hblite::storage {
@@ -47,7 +47,7 @@ class RowIndex {
   using Node = SkipList::Node;
 
   // The lists of the rows' cells start in `cell_arena`.
-  RowIndex(io::PagePool& pages, Arena& cell_arena);
+  RowIndex(io::PagePool& pages, io::Arena& cell_arena);
 
   // `hash` is the key's Hash.
   [[nodiscard]] Node* Find(std::string_view row, std::uint64_t hash) const;
@@ -69,8 +69,9 @@ class RowIndex {
   Node* AddAtEnd(std::string_view row);
   Table& BuildTable() const;
 
-  Arena row_arena_;  // Apart from the cells, so that a search among rows stays in the CPU's cache.
-  Arena& cell_arena_;
+  io::Arena
+      row_arena_;  // Apart from the cells, so that a search among rows stays in the CPU's cache.
+  io::Arena& cell_arena_;
   std::size_t size_ = 0;
   std::atomic<Node*> newest_ = nullptr;  // Until a row is in the list, it links to the one before.
 
@@ -79,7 +80,7 @@ class RowIndex {
   mutable std::atomic<Node*> newest_in_order_ = nullptr;
   mutable SkipList ordered_;
   SkipList::Finger end_;  // Of the list, while there is no table.
-  mutable Arena table_arena_;
+  mutable io::Arena table_arena_;
   mutable std::atomic<Table*> table_ = nullptr;
 };
 

@@ -14,8 +14,8 @@
 #include <cstdint>
 #include <new>
 
+#include "io/arena.h"
 #include "model/prefetch.h"
-#include "storage/arena.h"
 
 namespace hblite::storage {
 
@@ -45,7 +45,7 @@ class SkipList {
   };
 
   // A list that is filled by Link needs its full height from the start.
-  explicit SkipList(Arena& arena, int height = 1) : head_(NewHead(arena, height)) {}
+  explicit SkipList(io::Arena& arena, int height = 1) : head_(NewHead(arena, height)) {}
 
   [[nodiscard]] Node* First() const { return head_.load(std::memory_order_acquire)->Next(); }
 
@@ -81,7 +81,7 @@ class SkipList {
 
   // Adds a node at the place that `is_before` names. `fill` writes at most `max_bytes` of payload
   // and returns its end; it may look at `finger`, which is then in place, but must not use `arena`.
-  Node* Insert(Arena& arena, Finger& finger, const auto& is_before, std::size_t max_bytes,
+  Node* Insert(io::Arena& arena, Finger& finger, const auto& is_before, std::size_t max_bytes,
                const auto& fill) {
     if (++size_ == kShortListSize) {
       GrowHead(arena);
@@ -105,7 +105,7 @@ class SkipList {
     if (!fits) Find(is_before, &finger);
   }
 
-  static Node* NewNode(Arena& arena, int height, std::size_t max_bytes, const auto& fill) {
+  static Node* NewNode(io::Arena& arena, int height, std::size_t max_bytes, const auto& fill) {
     Node* node = NodeAt(arena.Reserve(height * sizeof(Node) + max_bytes), height);
     arena.Commit(fill(node->payload()));
     return node;
@@ -140,12 +140,12 @@ class SkipList {
     return new (memory) Node;
   }
 
-  static Node* NewHead(Arena& arena, int height) {
+  static Node* NewHead(io::Arena& arena, int height) {
     return NodeAt(arena.Allocate(height * sizeof(Node)), height);
   }
 
   // A reader who holds the old head misses only nodes that are added after it began.
-  void GrowHead(Arena& arena) {
+  void GrowHead(io::Arena& arena) {
     Node* head = NewHead(arena, kMaxHeight);
     head->Link(0, First());
     head_.store(head, std::memory_order_release);

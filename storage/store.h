@@ -37,10 +37,10 @@ struct RowBounds {
 // A value: whoever holds a copy keeps its memstores and files alive, whatever happens to the
 // region.
 struct Store {
-  std::shared_ptr<Memstore> active;               // Takes writes. Null until the first.
-  std::vector<std::shared_ptr<Memstore>> frozen;  // Being flushed.
-  std::vector<FilePart> files;                    // Oldest first.
-  std::uint64_t flushed_sequence = 0;             // The files hold every write up to this.
+  std::shared_ptr<Memstore> active{};               // Takes writes. Null until the first.
+  std::vector<std::shared_ptr<Memstore>> frozen{};  // Being flushed.
+  std::vector<FilePart> files{};                    // Oldest first.
+  std::uint64_t flushed_sequence = 0;               // The files hold every write up to this.
 
   // Merges the parts that may bear on a read, from its start. The store and `use` must outlive it.
   [[nodiscard]] Merger Open(const RowBounds& bounds, const VisibilityRules& rules,

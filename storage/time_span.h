@@ -8,6 +8,11 @@
 
 namespace hblite::storage {
 
+// The last millisecond of a cell's own TTL.
+inline std::int64_t EndOfTtl(const Cell& cell) {
+  return cell.timestamp + std::min(cell.ttl_ms, kLatestTimestamp - cell.timestamp);
+}
+
 // Both ends are included. Starts empty.
 struct TimeSpan {
   std::int64_t min = kLatestTimestamp;

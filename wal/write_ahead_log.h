@@ -59,6 +59,11 @@ class WriteAheadLog {
   void Write(std::uint64_t sequence);
   void Sync(std::uint64_t sequence);
 
+  // Writes the buffer if it has grown large, as it does when no writer waits for the log.
+  void BoundBuffer() {
+    if (buffered_bytes_ > 256 << 10) Write(last_sequence_);
+  }
+
   // Writes every record so far, and returns where they end.
   Position WriteAll();
 
@@ -76,7 +81,6 @@ class WriteAheadLog {
   void Close();
 
   [[nodiscard]] std::uint64_t last_sequence() const { return last_sequence_; }
-  [[nodiscard]] std::uint64_t buffered_bytes() const { return buffered_bytes_; }
   [[nodiscard]] std::uint64_t segment_bytes() const { return segment_bytes_; }
   [[nodiscard]] std::uint64_t file_bytes() const {
     return std::max<std::uint64_t>(segment_bytes_, padded_end_);

@@ -39,6 +39,7 @@ std::ostream& operator<<(std::ostream& out, ErrorCode code) {
     HBLITE_NAME(NotAStore);
     HBLITE_NAME(NewerFormat);
     HBLITE_NAME(Corruption);
+    HBLITE_NAME(SnapshotNeeded);
     HBLITE_NAME(NoSpace);
     HBLITE_NAME(Timeout);
     HBLITE_NAME(AccessDenied);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "io/folder.h"
-#include "region/manifest.h"
+#include "manifest/manifest.h"
 #include "storage/sst.h"
 #include "storage/store_file.h"
 #include "tests/fuzz/fields.h"
@@ -128,10 +128,10 @@ bool RunManifest(std::string_view input) {
 
 std::vector<std::string> ManifestSeeds() {
   std::vector<std::string> seeds = SeedsOfRecords(SampleManifest(), StartOfEdits());
-  const std::string edit = region::EncodeEdit({.namespaces = {{.name = "other"}},
-                                               .dropped_namespaces = {"n"},
-                                               .dropped_snapshots = {"s"},
-                                               .switches_off = 1});
+  const std::string edit = manifest::EncodeEdit({.namespaces = {{.name = "other"}},
+                                                 .dropped_namespaces = {"n"},
+                                                 .dropped_snapshots = {"s"},
+                                                 .switches_off = 1});
   seeds.push_back(seeds[0] + Sized(kRecord, Sized(kPayload, edit)));
   return seeds;
 }
@@ -139,7 +139,7 @@ std::vector<std::string> ManifestSeeds() {
 enum EntryField { kPlace = 1, kEntryBytes };
 
 struct SampleFile {
-  region::ManifestState state;
+  manifest::State state;
   storage::FileInfo info;  // Of the family "f".
   storage::SstOptions sst_options{};
 };
@@ -147,7 +147,7 @@ struct SampleFile {
 const SampleFile& TheSampleFile() {
   static const SampleFile kFile = [] {
     const Options options = OptionsOver(ClosedSample());
-    const region::ManifestState state = region::Manifest({*options.file_system, kFolder}).state();
+    const manifest::State state = manifest::Manifest({*options.file_system, kFolder}).state();
     return SampleFile{state, state.regions.begin()->second.stores.at(0).files.at(0).info};
   }();
   return kFile;
@@ -169,10 +169,10 @@ bool RunBlock(std::string_view input) {
   for (const auto& [entry, bytes] : entries) writer.Add(entry, bytes);
   writer.Finish();
 
-  region::ManifestState state = sample.state;
+  manifest::State state = sample.state;
   state.snapshots.clear();
   for (auto& [id, region] : state.regions) region.stores[0].files[0].info = info;
-  region::Manifest(folder, state).Close();
+  manifest::Manifest(folder, state).Close();
   return OpenAndUse(options, [](ErrorCode code) { return code == ErrorCode::kCorruption; });
 }
 

@@ -12,7 +12,7 @@
 #include "hblite/connection.h"
 #include "hblite/dump.h"
 #include "inspect/sst_walk.h"
-#include "region/manifest.h"
+#include "manifest/manifest.h"
 #include "tests/engine/fakes.h"
 #include "tests/engine/random.h"
 #include "tests/engine/workload.h"
@@ -457,18 +457,18 @@ TEST(Verify, ReadsAFileOfSeveralSsts) {
 }
 
 // The sample, with a manifest whose checksums are right and whose facts are not.
-Files Forged(const std::function<void(region::ManifestState&)>& change) {
+Files Forged(const std::function<void(manifest::State&)>& change) {
   const std::shared_ptr<FileSystem> disk = NewMemoryFileSystem(1 << 30);
   WriteFiles(*disk, "store", Sample());
   const io::Folder folder(*disk, "store");
-  region::ManifestState state = region::Manifest(folder).state();
+  manifest::State state = manifest::Manifest(folder).state();
   change(state);
-  const region::Manifest written(folder, state);
+  const manifest::Manifest written(folder, state);
   return ReadFiles(*disk, "store");
 }
 
 TEST(Verify, HoldsTheManifestToTheFiles) {
-  using State = region::ManifestState;
+  using State = manifest::State;
   const auto first = [](State & state) -> auto& { return state.regions.begin()->second; };
   const auto file = [&](State & state) -> auto& { return first(state).stores[0].files[1].info; };
   const std::vector<std::pair<std::string, std::function<void(State&)>>> forgeries = {
