@@ -4,13 +4,14 @@ target_compile_definitions(hblite_script_runner PRIVATE
   HBLITE_SCRIPTS_FOLDER="${PROJECT_SOURCE_DIR}/tests/scripts")
 target_link_libraries(hblite_script_runner PUBLIC GTest::gtest)
 
-add_library(hblite_simulation STATIC printing.cc simulated_disk.cc workload.cc)
+add_library(hblite_simulation STATIC printing.cc simulated_disk.cc subscriber.cc workload.cc)
 target_link_libraries(hblite_simulation PUBLIC hblite_api fmt::fmt)
 
 add_executable(hblite_engine_test
   api_test.cc
   concurrency_test.cc
   crash_test.cc
+  feed_test.cc
   folder_test.cc
   generator.cc
   maintenance_test.cc

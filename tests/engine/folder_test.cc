@@ -93,8 +93,8 @@ TEST_F(Folder, ANewerFormatIsRefused) {
   Open().admin().CreateTable(Schema());
   const std::string path = folder_.path() + "/MANIFEST";
   std::string manifest = Contents().at(path);
-  ASSERT_THAT(manifest, testing::StartsWith("hblite format 2"));
-  std::ofstream(path) << manifest.replace(0, 15, "hblite format 3");
+  ASSERT_THAT(manifest, testing::StartsWith("hblite format 3"));
+  std::ofstream(path) << manifest.replace(0, 15, "hblite format 4");
   ExpectRefused(ErrorCode::kNewerFormat);
 }
 

@@ -13,6 +13,9 @@ using enum Durability;
 
 constexpr std::string_view kUnlogged = "-unlogged";
 
+// Its rows change with time and with compactions, so only its subscriber is checked.
+constexpr const char* kExpiring = "x";
+
 template <typename Map>
 typename Map::mapped_type ValueOr0(const Map& map, const std::string& key) {
   return map.contains(key) ? map.at(key) : typename Map::mapped_type();
@@ -51,7 +54,9 @@ Workload::Workload(std::uint64_t seed, SimulatedDisk::Hook hook)
           ++refused_calls_;
           throw;
         }
-      }) {}
+      }) {
+  if ((seed + seed / kThemes) % 2 == 1) subscribers_ = {{"t", "t"}, {"s", "s"}, {"x", kExpiring}};
+}
 
 Workload::~Workload() { Abandon(); }
 
@@ -76,6 +81,7 @@ Workload::View Workload::Read(const Connection& db, bool uncommitted) {
   Scan scan;
   scan.read_uncommitted = uncommitted;
   for (const std::string& table : admin.ListTables()) {
+    if (table == kExpiring) continue;
     const std::string label = table == "clone" ? "#s" : table;
     const bool enabled = admin.IsTableEnabled(table);
     std::string& description = view.state[label] = enabled ? "enabled " : "disabled ";
@@ -142,6 +148,32 @@ void Workload::CheckImage(const std::shared_ptr<SimulatedDisk>& image, bool powe
   const Connection db = Connection::Open("/store", OptionsFor(image));
   image->SetHook(nullptr);
   std::ignore = Match(ReadAll(db), power_was_cut ? survives_power_cut_ : survives_kill_);
+  CheckSubscribers(db, /*may_lapse=*/refused_calls_ > 0);
+}
+
+// False if there is no table to subscribe to.
+bool Workload::CatchUp(Subscriber& subscriber, const Connection& db, bool acknowledge,
+                       bool may_lapse) const {
+  try {
+    if (subscriber.position) subscriber.CatchUp(db, acknowledge);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kSnapshotNeeded) throw;
+    const bool restored = std::string_view(error.what()).find("restored") != std::string_view::npos;
+    if (!may_lapse && !(restored && subscriber.table == "s")) throw std::logic_error(error.what());
+    subscriber.position.reset();
+  }
+  if (!subscriber.position && db.admin().TableExists(subscriber.table)) {
+    subscriber.CatchUp(db, acknowledge);
+  }
+  return subscriber.position.has_value();
+}
+
+void Workload::CheckSubscribers(const Connection& copy, bool may_lapse) const {
+  for (Subscriber subscriber : subscribers_) {
+    if (!subscriber.position || !CatchUp(subscriber, copy, /*acknowledge=*/false, may_lapse))
+      continue;
+    subscriber.CheckEquals(copy);
+  }
 }
 
 void Workload::CheckImage(Crash crash, std::uint64_t seed) const {
@@ -160,18 +192,22 @@ void Workload::CheckFullImage(Crash crash, std::uint64_t seed,
   db.admin().CreateNamespace({"resumed"});
   const Connection again = Connection::Open("/store", OptionsFor(image->After(Crash::kLoseAll)));
   if (Read(again).state != view.state) throw std::logic_error("Resuming changed the store");
+  ReadAll(again);
+  CheckSubscribers(again, /*may_lapse=*/true);
 }
 
 void Workload::CheckRecovers() {
   Restart(Crash::kKill);
   if (!WriteDurably()) throw Error(errors_.back());
   Restart(Crash::kLoseAll);
+  if (!subscribers_.empty()) CheckImage(Crash::kKill, 0);
 }
 
 bool Workload::Step() {
   clock_->Advance(1ms);
   if (!db_) return Attempt([&] { Restart(Crash::kKill); });
   if (!state_.contains("t")) return WriteDurably();
+  if (!subscribers_.empty() && random_.OneIn(3)) return Attempt([&] { FeedStep(); });
   return Attempt([&] { random_.OneIn(3) ? ThemeStep() : AnyStep(); });
 }
 
@@ -210,6 +246,23 @@ bool Workload::Attempt(const std::function<void()>& step) {
   state_ = Visible(before) == coming.state ? before : Match(coming, acknowledged_);
   checking_ = false;
   return false;
+}
+
+void Workload::FeedStep() {
+  const Admin admin = db_->admin();
+  if (!admin.TableExists(kExpiring)) admin.CreateTable({kExpiring, {{.name = "f"}}});
+  Table table = db_->table(kExpiring);
+  const std::string row = fmt::format("r{}", random_.Below(3));
+  const int choice = random_.Between(0, 9);
+  if (choice < 2) return table.Put(Put(row).Add("f", "q", "").WithTtl(random_.Between(5, 30)));
+  if (choice < 3) return table.Delete(Delete(row).AddColumn("f", "q"));
+  if (choice < 4) return admin.Flush(kExpiring);
+  if (choice < 5) return admin.MajorCompact(kExpiring);
+  for (Subscriber& subscriber : subscribers_) {
+    if (subscriber.position && random_.OneIn(2)) continue;
+    CatchUp(subscriber, *db_, /*acknowledge=*/random_.OneIn(2), /*may_lapse=*/refused_calls_ > 0);
+    ++totals_["reads of the feed"];
+  }
 }
 
 void Workload::ThemeStep() {

@@ -4,6 +4,9 @@
 // The run notes the store's whole state after each step. A crashed disk must open to one of those
 // states, no older than the last that was promised to survive. SKIP_WAL writes have no place in
 // that order, so they go to rows of their own, which must be whole and no older than a flush.
+//
+// In half of the runs, subscribers copy the tables. From any crashed disk they must catch up to
+// what a scan finds there, with no new snapshot unless a call has failed or a table was restored.
 #pragma once
 
 #include <map>
@@ -14,6 +17,7 @@
 #include "hblite/hblite.h"
 #include "tests/engine/fakes.h"
 #include "tests/engine/simulated_disk.h"
+#include "tests/engine/subscriber.h"
 
 namespace hblite::test {
 
@@ -73,6 +77,11 @@ class Workload {
   [[nodiscard]] const State& Match(const View& view, std::size_t oldest) const;
   static void CheckUnlogged(const UnloggedRows& found, const UnloggedRows& least);
 
+  bool CatchUp(Subscriber& subscriber, const Connection& db, bool acknowledge,
+               bool may_lapse) const;
+  void CheckSubscribers(const Connection& copy, bool may_lapse) const;
+
+  void FeedStep();
   void ThemeStep();
   void AnyStep();
   void Write();
@@ -111,6 +120,7 @@ class Workload {
   UnloggedRows unlogged_written_;
   UnloggedRows unlogged_flushed_;
   std::int64_t last_unlogged_ = 0;
+  std::vector<Subscriber> subscribers_;
 
   std::shared_ptr<FakeClock> clock_ = std::make_shared<FakeClock>(1000);
   std::shared_ptr<FakeScheduler> scheduler_;

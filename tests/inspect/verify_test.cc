@@ -539,7 +539,7 @@ TEST(Salvage, RefusesWhatItShouldAndLeavesNothingIfItFails) {
   EXPECT_EQ(CodeOf([] { VerifyFiles({}); }), ErrorCode::kNotAStore);
   EXPECT_EQ(CodeOf([] { VerifyFiles({{"MANIFEST", "include *.py"}}); }), ErrorCode::kNotAStore);
   EXPECT_EQ(CodeOf([] {
-              VerifyFiles({{"MANIFEST", "hblite format 3 generation 1\n"}});
+              VerifyFiles({{"MANIFEST", "hblite format 4 generation 1\n"}});
             }),
             ErrorCode::kNewerFormat);
   auto disk = std::make_shared<GuardedDisk>(Sample());

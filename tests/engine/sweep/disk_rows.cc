@@ -188,8 +188,9 @@ void CrashAtEveryCall(std::uint64_t seed, Tally& tally) {
     }
   });
   if (seed % Workload::kThemes + 1 < Workload::kThemes) return;
-  for (const char* work : {"log rolls", "flushes", "compactions", "splits", "merges", "snapshots",
-                           "restores", "schema changes", "recoveries", "backups"}) {
+  for (const char* work :
+       {"log rolls", "flushes", "compactions", "splits", "merges", "snapshots", "restores",
+        "schema changes", "recoveries", "backups", "reads of the feed"}) {
     Require(tally.details[work] > 0, fmt::format("The workloads had no {}", work));
   }
 }
