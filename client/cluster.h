@@ -55,6 +55,8 @@ std::vector<Outcome> RunBatch(Cluster& cluster, const std::string& table,
 std::unique_ptr<api::ScanBackend> OpenScanner(std::shared_ptr<Cluster> cluster,
                                               const std::string& table, const Scan& scan);
 
+std::shared_ptr<api::FeedBackend> NewFeed(std::shared_ptr<Cluster> cluster);
+
 // Tries until the active master answers.
 void CallMaster(Cluster& cluster, const char* method, const Message& request, Message& response);
 

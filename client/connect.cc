@@ -30,8 +30,8 @@ class Remote final : public api::Backend {
 
   void Warn(std::string_view message) override { cluster_->context.settings.warn(message); }
   api::AdminBackend& admin() override { return *admin_; }
-  std::shared_ptr<api::FeedBackend> NewFeed() override { api::RefuseOnCluster("The change feed"); }
   std::shared_ptr<master::Database> engine() override { return nullptr; }
+  std::shared_ptr<api::FeedBackend> NewFeed() override { return client::NewFeed(cluster_); }
 
   Row Get(const std::string& table, const hblite::Get& get) override {
     return GetRow(*cluster_, table, get);

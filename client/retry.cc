@@ -76,7 +76,7 @@ std::optional<ErrorCode> FinalCodeOf(std::string_view java_class) {
   if (java_class == wire::JavaClassOf(ErrorCode::kDoNotRetry).name) return std::nullopt;
   for (int i = 0; i <= static_cast<int>(ErrorCode::kAccessDenied); ++i) {
     const auto code = static_cast<ErrorCode>(i);
-    if (wire::JavaClassOf(code).name == java_class) return code;
+    if (wire::OwnClassOf(code).name == java_class) return code;
   }
   return std::nullopt;
 }

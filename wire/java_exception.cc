@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <utility>
+
 namespace hblite::wire {
 
 JavaClass JavaClassOf(ErrorCode code) {
@@ -65,6 +68,23 @@ JavaClass JavaClassOf(ErrorCode code) {
       break;
   }
   return {"org.apache.hadoop.hbase.DoNotRetryIOException"};
+}
+
+JavaClass OwnClassOf(ErrorCode code) {
+  static constexpr auto kOwnClasses = std::to_array<std::pair<ErrorCode, std::string_view>>({
+      {ErrorCode::kIllegalArgument, "hblite.IllegalArgument"},
+      {ErrorCode::kUnsupported, "hblite.Unsupported"},
+      {ErrorCode::kNewerFormat, "hblite.NewerFormat"},
+      {ErrorCode::kCorruption, "hblite.Corruption"},
+      {ErrorCode::kSnapshotNeeded, "hblite.SnapshotNeeded"},
+      {ErrorCode::kNoSpace, "hblite.NoSpace"},
+      {ErrorCode::kIo, "hblite.Io"},
+      {ErrorCode::kTimeout, "hblite.Timeout"},
+  });
+  for (const auto& [own, name] : kOwnClasses) {
+    if (own == code) return {name};
+  }
+  return JavaClassOf(code);
 }
 
 JavaException JavaException::From(const std::exception& failure) {

@@ -44,6 +44,9 @@ inline constexpr JavaClass kWrongVersion{"org.apache.hadoop.hbase.ipc.WrongVersi
 
 JavaClass JavaClassOf(ErrorCode code);
 
+// For calls that only hblite's own client makes: also tells apart the codes that HBase lacks.
+JavaClass OwnClassOf(ErrorCode code);
+
 class JavaException : public std::runtime_error {
  public:
   JavaException(JavaClass java_class, const std::string& message)

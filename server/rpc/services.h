@@ -4,6 +4,7 @@
 #include "server/rpc/admin_service.h"
 #include "server/rpc/cluster_service.h"
 #include "server/rpc/ddl_service.h"
+#include "server/rpc/feed_service.h"
 #include "server/rpc/listing_service.h"
 #include "server/rpc/row_service.h"
 #include "server/rpc/scan_service.h"
@@ -24,6 +25,7 @@ class Services {
         procedures_(cluster, nonces_, table_["MasterService"]),
         ddl_(cluster, regions_, procedures_, table_["MasterService"], table_["AdminService"]),
         snapshots_(cluster, procedures_, table_["MasterService"]),
+        feed_(cluster, table_["MasterService"]),
         listings_(cluster, table_["MasterService"]),
         cluster_(cluster, regions_, table_["ClientMetaService"], table_["MasterService"]),
         slow_log_(cluster, table_["ClientService"], table_["AdminService"]) {}
@@ -32,12 +34,16 @@ class Services {
   [[nodiscard]] Regions& regions() { return regions_; }
   [[nodiscard]] FormerRegions& former_regions() { return former_regions_; }
 
-  void DropScanners() { scans_.CloseAll(); }
+  void DropScanners() {
+    scans_.CloseAll();
+    feed_.CloseAll();
+  }
 
   // Lets go of what has had its time.
   void Expire() {
     regions_.Expire();
     scans_.Expire();
+    feed_.Expire();
     nonces_.Expire();
     admin_.CollectCompactions();
   }
@@ -53,6 +59,7 @@ class Services {
   Procedures procedures_;
   DdlService ddl_;
   SnapshotService snapshots_;
+  FeedService feed_;
   ListingService listings_;
   ClusterService cluster_;
   SlowLog slow_log_;
