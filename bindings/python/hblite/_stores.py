@@ -10,6 +10,11 @@ from hblite import _native
 class Settings(NamedTuple):
     memory_budget: int
     configuration: dict[str, str]
+    conf_dir: bytes | None
+
+
+def real_path(path: str | os.PathLike[str] | None) -> bytes | None:
+    return os.fsencode(os.path.realpath(path)) if path else None
 
 
 class Store:

@@ -27,6 +27,7 @@ class Connection:
     """happybase's Connection, whose `host` is a folder or ":memory:". Threads may share it.
 
     `port`, `timeout`, `compat`, `transport` and `protocol` describe a network, and have no effect.
+    `conf_dir` is a folder with an hbase-site.xml, and `configuration` overrides its keys.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Connection:
         durability: Literal["fsync", "sync", "async"] | None = None,
         memory_budget: int = 256 << 20,
         configuration: Mapping[str, str] | None = None,
+        conf_dir: str | os.PathLike[str] | None = None,
     ) -> None:
         _check_choice("compat", compat, "0.90", "0.92", "0.94", "0.96", "0.98")
         _check_choice("transport", transport, "buffered", "framed")
@@ -53,8 +55,10 @@ class Connection:
         self.table_prefix = None if table_prefix is None else to_bytes(table_prefix)
         self.table_prefix_separator = to_bytes(table_prefix_separator)
         self._durability = _DURABILITIES[durability]
-        self._settings = _stores.Settings(memory_budget, dict(configuration or {}))
-        self._folder = os.fsencode(os.path.realpath(host)) if host and host != MEMORY else None
+        self._settings = _stores.Settings(
+            memory_budget, dict(configuration or {}), _stores.real_path(conf_dir)
+        )
+        self._folder = None if host == MEMORY else _stores.real_path(host)
         # It lasts as long as this object, so that closing and opening again loses nothing.
         self._memory = _stores.Store(None, self._settings) if host == MEMORY else None
         self._handle: _native.Store | None = None

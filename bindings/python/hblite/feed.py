@@ -12,11 +12,11 @@ from __future__ import annotations
 
 import os
 import threading
-from collections import abc
+from collections import abc, deque
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, TypeAlias
 
-from hblite import _native
+from hblite import _native, _stores
 from hblite.batch import Text
 from hblite.connection import Connection
 from hblite.errors import Closed
@@ -54,7 +54,7 @@ class Mapping:
 
     With `discover` set to a type, a qualifier that no column takes becomes a new column of that
     type, named by `discovered_name`, or a new field if its family is a ROW. Without it, such cells
-    are left out. Unless `case_sensitive`, sources and names match whatever their ASCII case, and a
+    are left out. Unless `case_sensitive`, qualifiers and names match whatever their ASCII case, and a
     row with two cells that differ only so is an error.
     """
 
@@ -155,16 +155,22 @@ class Stream:
     again from the same position. It holds files of the store until it ends or is closed.
     """
 
-    def __init__(self, handle: _native.Stream) -> None:
+    def __init__(self, feed: Feed, handle: _native.Stream) -> None:
         position, table, is_whole_table = _native.stream_header(handle)
         self.header = Header(position, _schema(table), is_whole_table)
         self._handle = handle
+        self._feed = feed  # Collecting it would close its store.
         self._lock = threading.RLock()
+        self._schema_changes: list[Change] | None = None
+        self._unread: deque[Change] = deque()
 
     def schema_changes(self) -> list[Change]:
-        """The creates, alters, truncates and drops that come before the rows, in order."""
+        """The creates, alters, truncates and drops that come before any other change, in order."""
         with self._lock:
-            return [_change(fields) for fields in _native.schema_changes(self._handle)]
+            if self._schema_changes is None:
+                self._schema_changes = list(map(_change, _native.schema_changes(self._handle)))
+                self._unread.extend(self._schema_changes)
+            return list(self._schema_changes)
 
     def batches(
         self, mapping: Mapping, max_rows: int = 65_536, max_bytes: int = 32 << 20
@@ -176,6 +182,7 @@ class Stream:
         """
         with self._lock:
             _native.start_batches(self._handle, mapping, max_rows, max_bytes)
+            self.schema_changes()
         return iter(self._next_batch, None)
 
     def _next_batch(self) -> RecordBatch | None:
@@ -191,6 +198,10 @@ class Stream:
 
     def __next__(self) -> Change:
         with self._lock:
+            if self._schema_changes is None:
+                self.schema_changes()
+            if self._unread:
+                return self._unread.popleft()
             fields = _native.next_change(self._handle)
         if fields is None:
             raise StopIteration
@@ -199,6 +210,7 @@ class Stream:
     def close(self) -> None:
         """Batches that were read stay valid."""
         with self._lock:
+            self._unread.clear()
             _native.close_stream(self._handle)
 
     def __enter__(self) -> Self:
@@ -211,9 +223,10 @@ class Stream:
 class Feed:
     """The change feed of an open Connection, a folder, or the URL of `hblite serve`.
 
-    A URL is "hbase+rpc://HOST:PORT" or "hbase+zk://HOST:PORT". `configuration` is for a folder or
-    a URL. Tables go by their full names, with no prefix. Threads may share a feed. A server that
-    is away, or has lost a stream, gives Unavailable: try again, from the same position.
+    A URL is "hbase+rpc://HOST:PORT" or "hbase+zk://HOST:PORT". `configuration` and `conf_dir`
+    are as for a Connection. Tables go by their full names, with no prefix. Threads may share a
+    feed. A server that is away, or has lost a stream, gives Unavailable: try again, from the same
+    position.
     """
 
     def __init__(
@@ -221,18 +234,21 @@ class Feed:
         store: Connection | str | os.PathLike[str],
         *,
         configuration: abc.Mapping[str, str] | None = None,
+        conf_dir: str | os.PathLike[str] | None = None,
     ) -> None:
         self._connection: Connection | None = None
         self._remote: _native.Store | None = None
         self._owns_connection = not isinstance(store, Connection)
         if isinstance(store, Connection):
-            if configuration:
+            if configuration or conf_dir:
                 raise ValueError("A Connection has its configuration already")
             self._connection = store
         elif isinstance(store, str) and "://" in store:
-            self._remote = _native.connect(store, dict(configuration or {}))
+            self._remote = _native.connect(
+                store, dict(configuration or {}), _stores.real_path(conf_dir)
+            )
         else:
-            self._connection = Connection(store, configuration=configuration)
+            self._connection = Connection(store, configuration=configuration, conf_dir=conf_dir)
 
     def _store(self) -> _native.Store:
         if self._connection is not None:
@@ -259,7 +275,7 @@ class Feed:
 
     def snapshot(self, name: str) -> Stream:
         """Every row, by key, as of one moment. From then on the subscription keeps what follows."""
-        return Stream(_native.read_feed(self._store(), name, None, "changed_rows"))
+        return Stream(self, _native.read_feed(self._store(), name, None, "changed_rows"))
 
     def read(self, name: str, position: str, view: View = "changed_rows") -> Stream:
         """What has happened since `position`. This or the stream may raise SnapshotNeeded.
@@ -270,7 +286,7 @@ class Feed:
         """
         if not isinstance(position, str):
             raise TypeError(f"A position is a str, not {position!r}")
-        return Stream(_native.read_feed(self._store(), name, position, view))
+        return Stream(self, _native.read_feed(self._store(), name, position, view))
 
     def acknowledge(self, name: str, position: str) -> None:
         """Promises to read from nothing earlier, which frees the log before it."""

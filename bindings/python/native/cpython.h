@@ -30,6 +30,13 @@ inline Object NewBytes(std::string_view bytes) {
   return Own(PyBytes_FromStringAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
 }
 
+inline Object NewText(std::string_view text) {
+  return Own(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+}
+
+inline Object NewBool(bool value) { return Own(PyBool_FromLong(static_cast<int>(value))); }
+
 inline Object NewInt(std::int64_t value) { return Own(PyLong_FromLongLong(value)); }
 
 template <typename... Objects>

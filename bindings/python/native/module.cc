@@ -1,6 +1,6 @@
 // The module hblite._native: everything that is done once for each cell. hblite/_native.pyi has the
 // signatures. Columns, timestamps and batches mean what they mean to HBase's Thrift gateway.
-#include "bindings/python/native/cpython.h"
+#include "bindings/python/native/module.h"
 // Python.h has to come first.
 #include <pthread.h>
 
@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "hblite/bytes.h"
-#include "hblite/connection.h"
+#include "hblite/client.h"
+#include "hblite/configuration.h"
 #include "hblite/filter_language.h"
 
 namespace hblite::python {
@@ -18,41 +19,6 @@ namespace {
 
 // A scan hands over at most about this much at a time, which stays in the processor's cache.
 constexpr std::size_t kFetchBytes = std::size_t{128} << 10;
-
-// A forked child has a store's memory but not its threads, and must leave its files alone.
-int forks = 0;
-
-template <typename T>
-struct Handle {
-  T value;
-  int made_at_fork = forks;
-
-  static Handle* Of(PyObject* capsule) {
-    return static_cast<Handle*>(PyCapsule_GetPointer(capsule, T::kName));
-  }
-
-  static void Destroy(PyObject* capsule) {
-    if (Of(capsule)->made_at_fork == forks) delete Of(capsule);
-  }
-};
-
-template <typename T>
-Object Wrap(T value) {
-  std::unique_ptr<Handle<T>> handle(new Handle<T>{std::move(value)});
-  Object capsule = Own(PyCapsule_New(handle.get(), T::kName, Handle<T>::Destroy));
-  std::ignore = handle.release();
-  return capsule;
-}
-
-template <typename T>
-T& Unwrap(PyObject* capsule) {
-  Handle<T>* handle = Handle<T>::Of(capsule);
-  if (handle == nullptr) throw Raised{};
-  if (handle->made_at_fork != forks) {
-    throw Error(ErrorCode::kClosed, "A store cannot be used after a fork: it is the parent's");
-  }
-  return handle->value;
-}
 
 // Makes the dicts of rows. Rows tend to have the same columns, so each name is made and hashed
 // once.
@@ -155,27 +121,39 @@ Query QueryOf(PyObject* columns, PyObject* timestamp) {
   return query;
 }
 
-Object NewDict(const Attributes& attributes) {
-  Object dict = Own(PyDict_New());
-  for (const auto& [key, value] : attributes) SetItem(dict, NewBytes(key).get(), NewBytes(value));
-  return dict;
-}
-
 // The store.
 
-Object Open(PyObject* arguments) {
-  PyObject *folder = nullptr, *configuration = nullptr;
-  Py_ssize_t budget = 0;
-  Parse(arguments, "OnO!", &folder, &budget, &PyDict_Type, &configuration);
-  Options options{.memory_budget_bytes = static_cast<std::size_t>(std::max<Py_ssize_t>(budget, 0))};
-  ForEachItem(configuration, [&](PyObject* key, PyObject* value) {
-    options.configuration.emplace(View(key), View(value));
+ConfigurationSources SourcesOf(PyObject* conf_dir, PyObject* overrides) {
+  ConfigurationSources sources{.conf_dir = std::string(ViewOrEmpty(conf_dir))};
+  ForEachItem(overrides, [&](PyObject* key, PyObject* value) {
+    sources.overrides.emplace(View(key), View(value));
   });
+  return sources;
+}
+
+Object Open(PyObject* arguments) {
+  PyObject *folder = nullptr, *configuration = nullptr, *conf_dir = nullptr;
+  Py_ssize_t budget = 0;
+  Parse(arguments, "OnO!O", &folder, &budget, &PyDict_Type, &configuration, &conf_dir);
+  Options options{.memory_budget_bytes = static_cast<std::size_t>(std::max<Py_ssize_t>(budget, 0))};
+  const ConfigurationSources sources = SourcesOf(conf_dir, configuration);
   const std::string path(ViewOrEmpty(folder));
   std::optional<Connection> connection;
   WithoutGil([&] {
+    options.configuration = Configuration::Load(sources).Values();
     connection = path.empty() ? Connection::OpenInMemory(options) : Connection::Open(path, options);
   });
+  return Wrap(Store{std::move(connection).value()});
+}
+
+Object ConnectTo(PyObject* arguments) {
+  PyObject *address = nullptr, *configuration = nullptr, *conf_dir = nullptr;
+  Parse(arguments, "OO!O", &address, &PyDict_Type, &configuration, &conf_dir);
+  const ConfigurationSources sources = SourcesOf(conf_dir, configuration);
+  const std::string url(View(address));
+  std::optional<Connection> connection;
+  WithoutGil(
+      [&] { connection = Connect(url, {.configuration = Configuration::Load(sources).Values()}); });
   return Wrap(Store{std::move(connection).value()});
 }
 
@@ -245,7 +223,7 @@ Object IsEnabled(PyObject* arguments) {
   const AdminCall call(arguments);
   bool enabled = false;
   WithoutGil([&] { enabled = call.admin.IsTableEnabled(call.table); });
-  return Own(PyBool_FromLong(static_cast<int>(enabled)));
+  return NewBool(enabled);
 }
 
 Object Families(PyObject* arguments) {
@@ -440,8 +418,12 @@ const char* ClassOf(ErrorCode code) {
   if (code == ErrorCode::kTableExists) return "AlreadyExists";
   if (code == ErrorCode::kClosed) return "Closed";
   if (code == ErrorCode::kLocked) return "Locked";
+  if (code == ErrorCode::kSnapshotNeeded) return "SnapshotNeeded";
+  if (code == ErrorCode::kTimeout || code == ErrorCode::kRegionTooBusy) return "Unavailable";
   return "IOError";
 }
+
+}  // namespace
 
 void Raise(const Error& error) {
   const Object errors(PyImport_ImportModule("hblite.errors"));
@@ -449,29 +431,17 @@ void Raise(const Error& error) {
   if (type) PyErr_Format(type.get(), "%s", error.what());
 }
 
-template <Object (*kFunction)(PyObject*)>
-PyMethodDef Function(const char* name) noexcept {
-  const auto call = [](PyObject* /*module*/, PyObject* arguments) -> PyObject* {
-    try {
-      return kFunction(arguments).release();
-    } catch (const Raised&) {
-      return nullptr;
-    } catch (const Error& error) {
-      Raise(error);
-    } catch (const std::bad_alloc&) {
-      PyErr_NoMemory();
-    } catch (const std::exception& error) {
-      PyErr_Format(PyExc_RuntimeError, "%s", error.what());
-    }
-    return nullptr;
-  };
-  return {name, call, METH_VARARGS, nullptr};
+Object NewDict(const Attributes& attributes) {
+  Object dict = Own(PyDict_New());
+  for (const auto& [key, value] : attributes) SetItem(dict, NewBytes(key).get(), NewBytes(value));
+  return dict;
 }
 
-}  // namespace
+Connection& ConnectionOf(PyObject* store) { return Unwrap<Store>(store).connection; }
 
 PyMODINIT_FUNC PyInit__native() {  // NOLINT: the name is Python's.
   static PyMethodDef functions[] = {Function<Open>("open"),
+                                    Function<ConnectTo>("connect"),
                                     Function<Close>("close"),
                                     Function<CreateTable>("create_table"),
                                     Function<Administer>("administer"),
@@ -496,7 +466,9 @@ PyMODINIT_FUNC PyInit__native() {  // NOLINT: the name is Python's.
                                    nullptr,
                                    nullptr};
   pthread_atfork(nullptr, nullptr, [] { ++forks; });
-  return PyModule_Create(&definition);
+  Object module(PyModule_Create(&definition));
+  if (!module || PyModule_AddFunctions(module.get(), FeedFunctions()) != 0) return nullptr;
+  return module.release();
 }
 
 }  // namespace hblite::python
