@@ -40,12 +40,10 @@ add_subdirectory(hazards)
 add_subdirectory(master)
 add_subdirectory(config)
 add_subdirectory(api)
+add_subdirectory(arrow)
 add_subdirectory(inspect)
 
-# The engine may go into a shared object, such as the Python module.
 hblite_libraries_so_far(HBLITE_ENGINE)
-set_property(TARGET ${HBLITE_ENGINE} PROPERTY POSITION_INDEPENDENT_CODE ON)
-set_property(TARGET ${HBLITE_ENGINE} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
 
 if(HBLITE_COMMAND)
   add_subdirectory(wire)
@@ -56,6 +54,12 @@ if(HBLITE_COMMAND)
   add_subdirectory(server)
   add_subdirectory(cli)
 endif()
+
+# The engine and the client may go into a shared object, such as the Python module.
+set(linked ${HBLITE_ENGINE} ${HBLITE_CLIENT})
+set_property(TARGET ${linked} PROPERTY POSITION_INDEPENDENT_CODE ON)
+set_property(TARGET ${linked} APPEND PROPERTY COMPILE_OPTIONS -fno-semantic-interposition)
+
 if(HBLITE_STANDALONE)
   include(cmake/Standalone.cmake)
 endif()

@@ -14,6 +14,7 @@ std::vector<CommandGroup> CommandGroups() {
       {"dml", DataCommands()},             //
       {"tools", RegionCommands()},         //
       {"snapshots", SnapshotCommands()},   //
+      {"feed", FeedCommands()},            //
       {"explain", ExplainCommands()},      //
   };
 }

@@ -68,6 +68,7 @@ std::span<const Command> DataCommands();
 std::span<const Command> ExplainCommands();
 std::span<const Command> RegionCommands();
 std::span<const Command> SnapshotCommands();
+std::span<const Command> FeedCommands();
 
 std::vector<CommandGroup> CommandGroups();
 
