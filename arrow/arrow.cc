@@ -29,12 +29,13 @@ std::optional<ArrowBatch> ArrowBuilder::Read(ChangeStream& stream, ArrowLimits l
   if (limits.rows == 0 || limits.bytes == 0 || limits.bytes > kMaxBytes) {
     columnar::Refuse("A batch's limits are at least 1 row, and from 1 byte to 1 GiB");
   }
-  decoder_->ThrowIfFailed();
-  while (rows() < limits.rows && bytes() < limits.bytes) {
-    const Change* change = stream.Next();
-    if (change == nullptr) break;
-    Add(*change);
-  }
+  decoder_->Guarded([&] {
+    while (rows() < limits.rows && bytes() < limits.bytes) {
+      const Change* change = stream.Next();
+      if (change == nullptr) break;
+      Add(*change);
+    }
+  });
   if (rows() == 0) return std::nullopt;
   return Finish();
 }

@@ -214,8 +214,7 @@ const std::string& RowDecoder::SourceOf(std::string_view family, std::string_vie
   return source_;
 }
 
-void RowDecoder::Add(std::string_view key, std::span<const Cell> cells) try {
-  ThrowIfFailed();
+void RowDecoder::Add(std::string_view key, std::span<const Cell> cells) {
   const auto add = [&] {
     const std::size_t at = rows();
     ++row_number_;
@@ -229,16 +228,12 @@ void RowDecoder::Add(std::string_view key, std::span<const Cell> cells) try {
     }
     batch_.SetValid(at);
   };
-  InContext(add, [&] { return "Row " + Shown(key); });
-} catch (...) {
-  failure_ = std::current_exception();  // The columns hold a part of the row.
-  throw;
+  Guarded([&] { InContext(add, [&] { return "Row " + Shown(key); }); });
 }
 
 std::shared_ptr<const Finished> RowDecoder::Finish() {
-  ThrowIfFailed();
   other_bytes_ = 0;
-  return batch_.Finish(rows());
+  return Guarded([&] { return batch_.Finish(rows()); });
 }
 
 // The key is its parts and the delimiters between them, so if each part has one spelling, so has

@@ -23,8 +23,15 @@ class RowDecoder {
   void Add(std::string_view key, std::span<const Cell> cells);
   std::shared_ptr<const Finished> Finish();
 
-  void ThrowIfFailed() const {
+  // Once `work` has thrown, the columns may hold a part of a row, or of a stream that will be read
+  // again. So each later call throws the same.
+  template <typename Work>
+  auto Guarded(const Work& work) try {
     if (failure_) std::rethrow_exception(failure_);
+    return work();
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
   }
 
   [[nodiscard]] std::size_t rows() const { return batch_.length(); }

@@ -1,5 +1,6 @@
 #include "client/cluster.h"
 #include "hblite/client.h"
+#include "hblite/configuration.h"
 
 namespace hblite {
 namespace client {
@@ -77,7 +78,9 @@ class Remote final : public api::Backend {
 }  // namespace client
 
 Connection Connect(std::string_view url, const Options& options) {
-  return api::Access::Wrap(std::make_shared<client::Remote>(client::Settings(url, options)));
+  Options read = options;
+  read.configuration = Configuration::Load({.overrides = options.configuration}).Values();
+  return api::Access::Wrap(std::make_shared<client::Remote>(client::Settings(url, read)));
 }
 
 }  // namespace hblite

@@ -131,7 +131,7 @@ class ArrowBatch {
   std::shared_ptr<const std::vector<ArrowColumn>> columns_;
 };
 
-// For one thread at a time. Once a row has failed, each later call throws the same.
+// For one thread at a time. Once a row or a stream has failed, each later call throws the same.
 class ArrowBuilder {
  public:
   // Throws kIllegalArgument for a mapping that makes no sense.
