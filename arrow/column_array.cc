@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hblite/arrow.h"
+#include "model/coding.h"
 
 namespace hblite::columnar {
 namespace {
@@ -98,6 +99,18 @@ void ColumnArray::PadWithNulls(std::size_t length) {
     for (std::size_t at = length_; at < length; ++at) StoreEnd(at);
   }
   length_ = std::max(length_, length);
+}
+
+void ColumnArray::Unset(std::size_t at) {
+  if (length_ != at + 1) return;
+  length_ = at;
+  --valid_;
+  const auto clear = [&](const Memory& bits) {
+    bits[at / 8] = static_cast<char>(bits[at / 8] & ~(1 << at % 8));
+  };
+  clear(validity_);
+  if (type_.kind == Kind::kBoolean) clear(slots_);
+  if (type_.has_offsets()) end_ = LoadFixed<std::uint32_t>(&slots_[at * sizeof(std::uint32_t)]);
 }
 
 std::size_t ColumnArray::SlotBytes() const {

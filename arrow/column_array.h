@@ -85,6 +85,9 @@ class ColumnArray {
 
   void PadWithNulls(std::size_t length);
 
+  // Takes back the last Set, if it was of this slot. For a type that is not nested.
+  void Unset(std::size_t at);
+
   // What each slot takes, null or not, and what all of them take besides.
   [[nodiscard]] std::size_t SlotBytes() const;
   [[nodiscard]] std::size_t OtherBytes() const;

@@ -216,19 +216,37 @@ const std::string& RowDecoder::SourceOf(std::string_view family, std::string_vie
 
 void RowDecoder::Add(std::string_view key, std::span<const Cell> cells) {
   const auto add = [&] {
-    const std::size_t at = rows();
-    ++row_number_;
-    for (const KeyColumn& column : keys_) AddKey(column.target, column.width, key, at);
-    if (!parts_.empty()) AddParts(key);
-    if (deleted_ != nullptr) deleted_->SetBoolean(at, cells.empty());
-    if (!cells.empty()) {
-      AddCells(cells);
-    } else if (deleted_ == nullptr) {
-      Refuse("It is deleted, and the mapping has no column whose source is :deleted");
-    }
-    batch_.SetValid(at);
+    if (cells.empty()) return AddDeleted(key);
+    AddKeys(key);
+    AddCells(cells);
+    if (deleted_ != nullptr) deleted_->SetBoolean(rows(), false);
+    batch_.SetValid(rows());
   };
   Guarded([&] { InContext(add, [&] { return "Row " + Shown(key); }); });
+}
+
+// A key that does not decode has been in no batch, so there is nothing to delete. And deleting its
+// row is how a user gets past the error that it caused.
+void RowDecoder::AddDeleted(std::string_view key) {
+  if (deleted_ == nullptr) {
+    Refuse("It is deleted, and the mapping has no column whose source is :deleted");
+  }
+  const std::size_t bytes_before = other_bytes_;
+  try {
+    AddKeys(key);
+  } catch (const Error&) {
+    other_bytes_ = bytes_before;
+    for (const KeyColumn& column : keys_) column.target.array->Unset(rows());
+    for (const KeyColumn& column : parts_) column.target.array->Unset(rows());
+    return;
+  }
+  deleted_->SetBoolean(rows(), true);
+  batch_.SetValid(rows());
+}
+
+void RowDecoder::AddKeys(std::string_view key) {
+  for (const KeyColumn& column : keys_) AddKey(column.target, column.width, key, rows());
+  if (!parts_.empty()) AddParts(key);
 }
 
 std::shared_ptr<const Finished> RowDecoder::Finish() {
@@ -266,6 +284,7 @@ void RowDecoder::AddKey(const Target& target, std::size_t width, std::string_vie
 
 void RowDecoder::AddCells(std::span<const Cell> cells) {
   const std::size_t at = rows();
+  ++row_number_;
   Route** guess = &first_route_;
   const Cell* previous = nullptr;
   for (const Cell& cell : cells) {

@@ -75,6 +75,8 @@ class RowDecoder {
   const std::string& SourceOf(std::string_view family, std::string_view qualifier);
 
   // A row.
+  void AddDeleted(std::string_view key);
+  void AddKeys(std::string_view key);
   void AddParts(std::string_view key);
   void AddKey(const Target& target, std::size_t width, std::string_view bytes, std::size_t at);
   void AddCells(std::span<const Cell> cells);

@@ -84,9 +84,14 @@ std::optional<ErrorCode> FinalCodeOf(std::string_view java_class) {
 // The class that a trace gives as its first cause.
 std::string_view CauseIn(std::string_view trace) {
   constexpr std::string_view kMark = "\nCaused by: ";
-  const std::size_t mark = trace.find(kMark);
-  if (mark == std::string_view::npos) return {};
-  trace.remove_prefix(mark + kMark.size());
+  if (const std::size_t mark = trace.find(kMark); mark != std::string_view::npos) {
+    trace.remove_prefix(mark + kMark.size());
+  } else {
+    // For a call that it lacks, HBase sends no trace, but this and then "HOST; CLASS: CALL".
+    const std::size_t end = trace.find("; ", trace.find("is unable to read call parameter"));
+    if (end == std::string_view::npos) return {};
+    trace.remove_prefix(end + 2);
+  }
   return trace.substr(0, trace.find_first_of(":\n"));
 }
 

@@ -310,6 +310,20 @@ TEST(Arrow, ADeletedRowKeepsItsKey) {
   EXPECT_EQ(Convert(mapping, "7", {{"h:x", ""}}), "id=7 f={a=null} g=[] gone=false");
 }
 
+TEST(Arrow, DeletingARowWhoseKeyDoesNotDecodeGetsPastIt) {
+  ArrowBuilder builder({.columns = {{"s", ":part"},
+                                    {"b", ":part", "BOOLEAN", kText},
+                                    {"n", ":part", "INT", kText},
+                                    {"gone", ":deleted", "BOOLEAN"}},
+                        .key_delimiter = "|"});
+  for (const char* key :
+       {"bad|true|01", "a|false|1", "bad|true|x", "bad", "b|false|2", "bad|no|3"}) {
+    Add(builder, key, {});
+  }
+  EXPECT_EQ(Show(builder.Finish()),
+            (Lines{"s='a' b=false n=1 gone=true", "s='b' b=false n=2 gone=true"}));
+}
+
 TEST(Arrow, AFamilyIsARowOrAMap) {
   const ArrowMapping mapping{.columns = {{"f", "f", "ROW<b INT, a ARRAY<INT>>", kText},
                                          {"g", "g", "MAP<SMALLINT, STRING>"},

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cli/shell/interpreter.h"
+#include "client/retry.h"
 #include "hblite/arrow.h"
 #include "tests/client/served.h"
 #include "tests/engine/printing.h"
@@ -226,6 +227,16 @@ TEST_F(ServedFeed, TheShellListsAndEndsSubscriptions) {
     EXPECT_EQ(local_.subscriptions().size(), 1);
     EXPECT_THAT(ErrorOf([&] { RunShell(*db, "unsubscribe 'lake'"); }), HasSubstr("lake"));
   }
+}
+
+TEST(FeedAtUrl, HBasesRefusalOfACallIsUnderstood) {
+  const auto reply = [] {
+    client::ThrowJava("org.apache.hadoop.hbase.DoNotRetryIOException",
+                      "/127.0.0.1:44413 is unable to read call parameter from client 127.0.0.1; "
+                      "java.lang.UnsupportedOperationException: FeedOpen",
+                      /*may_retry=*/false);
+  };
+  EXPECT_EQ(CodeOf(reply), ErrorCode::kUnsupported);
 }
 
 // `scripts/test cluster` runs each of these two on its own kind of server.

@@ -146,8 +146,9 @@ class ArrowBuilder {
   // Passes over a change of schema. Throws kIllegalArgument for one of FeedView::kEveryChange.
   void Add(const Change& change);
 
-  // Adds a whole row, from a feed or a scan. One with no cells is deleted. Throws kIllegalArgument,
-  // naming row, column, type and bytes, for a value that does not decode.
+  // Adds a whole row, from a feed or a scan. Throws kIllegalArgument, naming row, column, type and
+  // bytes, for a value that does not decode. A row with no cells is deleted; if its key does not
+  // decode, it has been in no batch, and is left out.
   void Add(std::string_view key, std::span<const Cell> cells);
 
   // Of the rows since the last batch.
