@@ -1,8 +1,6 @@
 #include "cli/transfer/fields.h"
 
 #include <fmt/format.h>
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
 
 #include <algorithm>
 #include <array>
@@ -144,18 +142,6 @@ std::string EscapeName(std::string_view bytes) {
   return name;
 }
 
-// Most text is ASCII, which can be tested eight bytes at a time.
-constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-constexpr std::uint64_t kTopBits = kOnes << 7;
-
-bool IsPrintableAscii(std::string_view bytes) {
-  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    const auto eight = LoadFixed<std::uint64_t>(bytes.data());
-    if (((eight | (eight - ' ' * kOnes) | (eight + kOnes)) & kTopBits) != 0) return false;
-  }
-  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
-}
-
 }  // namespace
 
 std::vector<std::string> SplitColumnList(std::string_view list) {
@@ -240,7 +226,6 @@ std::string_view ToBytes(const Field& field, std::string_view text, std::string&
 std::string_view ToText(const Field& field, std::string_view bytes, std::string& scratch) {
   switch (field.type) {
     case Type::kText:
-      if (!IsText(bytes)) Invalid("It is not text; give its type, such as binary or long");
       return bytes;
     case Type::kBinary:
       return scratch = Bytes::ToStringBinary(bytes);
@@ -265,35 +250,6 @@ std::int64_t ToMillis(const Field& field, std::string_view text) {
     Invalid("{} needs milliseconds in digits alone, not {}", field.name, Quoted(text));
   }
   return millis;
-}
-
-std::size_t FindNonUtf8(std::string_view bytes) {
-  rapidjson::MemoryStream in(bytes.data(), bytes.size());
-  for (unsigned code = 0; in.Tell() < bytes.size();) {
-    const char* at = in.src_;
-    for (; in.end_ - at > 8; at += 8) {
-      const auto eight = LoadFixed<std::uint64_t>(at);
-      if (((eight | (eight - kOnes)) & kTopBits) != 0) break;
-    }
-    in.src_ = at;
-    if (!rapidjson::UTF8<>::Decode(in, &code) || code == 0) return at - bytes.data();
-  }
-  return std::string_view::npos;
-}
-
-bool IsText(std::string_view bytes) {
-  const auto is_control = [](unsigned char c) {
-    return (c < ' ' && c != '\t' && c != '\n' && c != '\r') || c == 0x7F;
-  };
-  return IsPrintableAscii(bytes) ||
-         (std::ranges::none_of(bytes, is_control) && FindNonUtf8(bytes) == std::string_view::npos);
-}
-
-std::string_view Trimmed(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
 }
 
 }  // namespace hblite::transfer

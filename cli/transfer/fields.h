@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/transfer/batch.h"
+#include "cli/transfer/text.h"
 
 namespace hblite::transfer {
 
@@ -51,13 +52,5 @@ inline bool NeedsGuard(std::string_view text) {
   }
   return true;
 }
-
-// The offset of the first byte that is a NUL or not UTF-8, or npos.
-std::size_t FindNonUtf8(std::string_view bytes);
-
-// UTF-8, with no control character but tabs and line ends.
-bool IsText(std::string_view bytes);
-
-std::string_view Trimmed(std::string_view text);
 
 }  // namespace hblite::transfer

@@ -16,6 +16,7 @@ namespace hblite::transfer {
 namespace {
 
 constexpr std::size_t kFirstReadBytes = 64 << 10;
+constexpr std::size_t kMostCachedBytes = 4 << 20;
 
 // For a byte that is seldom there, `find` is several times as quick as std::count.
 std::size_t Count(std::string_view text, char c) {
@@ -93,7 +94,7 @@ std::string_view Input::Peek() { return Peek(quoted_); }
 
 std::string_view Input::Peek(bool quoted) {
   bool inside = false;
-  for (std::size_t size = 0;; ++size) {
+  for (std::size_t size = 0;;) {
     if (size == kMaxRecordBytes) {
       throw At(line_, {ErrorCode::kIllegalArgument,
                        fmt::format("A record may be at most {} MiB long{}", kMaxRecordBytes >> 20,
@@ -101,9 +102,11 @@ std::string_view Input::Peek(bool quoted) {
     }
     if (begin_ + size == buffer_.size()) Fill(std::max(2 * size, kFirstReadBytes));
     if (begin_ + size == buffer_.size()) return unread();
-    const char c = buffer_[begin_ + size];
-    inside ^= quoted && c == '"';
-    if (c == line_end_ && !inside) return unread().substr(0, size + 1);
+    std::string_view line = unread().substr(size, kMaxRecordBytes - size);
+    line = line.substr(0, std::min(line.find(line_end_), line.size()) + 1);
+    inside ^= quoted && Count(line, '"') % 2 != 0;
+    size += line.size();
+    if (line.back() == line_end_ && !inside) return unread().substr(0, size);
   }
 }
 
@@ -152,6 +155,21 @@ int Output::Open() {
   draft_ = draft;
   if (exists) fchmod(descriptor, mode);
   return descriptor;
+}
+
+// The disk works beside the export, or the sync at its end would have all of the file to write.
+void Output::Write(std::string_view bytes) const {
+  file_.Write(bytes, options_);
+  if (!is_draft() || (cached_bytes_ += bytes.size()) < kMostCachedBytes) return;
+  cached_bytes_ = 0;
+#ifdef __linux__
+  sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
+void Output::StartOver() const {
+  file_.Check(ftruncate(file_.descriptor(), 0) == 0 && lseek(file_.descriptor(), 0, SEEK_SET) == 0,
+              "write");
 }
 
 bool Output::is_terminal() const { return isatty(file_.descriptor()) != 0; }

@@ -83,17 +83,22 @@ class Output {
   explicit Output(const Options& options);
   ~Output();
 
-  void Write(std::string_view bytes) const { file_.Write(bytes, options_); }
+  void Write(std::string_view bytes) const;
   void Commit();
 
   [[nodiscard]] bool is_terminal() const;
+
+  // Nobody has seen what was written to a draft, so it can start over.
+  [[nodiscard]] bool is_draft() const { return !draft_.empty(); }
+  void StartOver() const;
 
  private:
   int Open();
 
   const Options& options_;
   std::string place_;
-  std::string draft_;  // Empty for a pipe or a device, and once committed.
+  std::string draft_;                     // Empty for a pipe or a device, and once committed.
+  mutable std::size_t cached_bytes_ = 0;  // Written since the disk was last set to work.
   const File file_;
 };
 

@@ -12,6 +12,8 @@ namespace hblite::transfer {
 std::unique_ptr<Reader> NewCsvReader(Input& input, const Options& options, const Target& target);
 std::unique_ptr<Reader> NewJsonReader(Input& input, const Options& options, Target& target);
 
+inline constexpr int kJsonVersion = 1;
+
 // Writers gather about this much for each call of Output::Write.
 inline constexpr std::size_t kWriteBytes = 256 << 10;
 

@@ -23,8 +23,8 @@ char Options::Separator() const {
     return 0;
   }
   if (!is("csv") && !is("tsv")) {
-    Invalid("Give --format csv, tsv or jsonl, as {} is none of them",
-            Quoted(format.empty() ? file : format));
+    Invalid("Give --format csv, tsv or jsonl, as {} {}", Quoted(format.empty() ? file : format),
+            format.empty() ? "has no such extension" : "is none of them");
   }
   if (separator.empty()) return is("csv") ? ',' : '\t';
   const std::string byte = separator == "\\t" ? "\t" : Bytes::ToBytesBinary(separator);

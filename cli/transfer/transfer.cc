@@ -32,9 +32,11 @@ constexpr std::uint64_t kTailBytes = 16 << 20;
 // Puts keep their memory for the next batch, until that could have grown with this many bytes.
 constexpr std::size_t kReuseBytes = 4 << 20;
 
+// Many systems keep /tmp in memory.
 std::string TemporaryFolder() {
   const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+  if (folder != nullptr && *folder != '\0') return folder;
+  return access("/var/tmp", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
 }
 
 int OpenNameless() {

@@ -8,6 +8,7 @@ gtest_discover_tests(hblite_shell_test DISCOVERY_MODE PRE_TEST)
 
 add_executable(hblite_transfer_test transfer_test.cc)
 target_link_libraries(hblite_transfer_test PRIVATE hblite_transfer GTest::gtest_main)
+target_include_directories(hblite_transfer_test SYSTEM PRIVATE ${RAPIDJSON})
 gtest_discover_tests(hblite_transfer_test DISCOVERY_MODE PRE_TEST)
 
 add_test(NAME Command COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/command_test.sh $<TARGET_FILE:hblite>)

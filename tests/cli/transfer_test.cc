@@ -3,11 +3,15 @@
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 
+#include <algorithm>
 #include <fstream>
 #include <random>
 #include <sstream>
 
+#include "cli/transfer/text.h"
 #include "hblite/hblite.h"
 #include "tests/engine/temp_folder.h"
 
@@ -98,6 +102,53 @@ TEST(Import, ReadsFilesAsPeopleSaveThem) {
       ASSERT_EQ(store.Load(text, options), "") << text;
       EXPECT_EQ(store.Cells(), R"(r1/f:a=x y;r1/f:n=\x00\x01;r2/f:a=\xC3\xA9;)") << text;
     }
+  }
+}
+
+TEST(Text, AgreesWithADecoder) {
+  const std::string_view pieces[] = {"a", "é", "数", "😀", "\xED\x9F\xBF", "\xF4\x8F\xBF\xBF", "b"};
+  const std::string_view edges(
+      "\0\t\n\r\x1F \",;\\\x7F\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xE0\xED\xF0\xF4\xF5", 25);
+  std::mt19937 random(1);
+  for (int round = 0; round < 200'000; ++round) {
+    std::string bytes;
+    for (std::size_t n = random() % 30; n > 0; --n) bytes += pieces[random() % std::size(pieces)];
+    for (std::size_t n = random() % 3; n > 0 && !bytes.empty(); --n) {
+      bytes[random() % bytes.size()] = edges[random() % edges.size()];
+    }
+    if (random() % 4 == 0 && !bytes.empty()) bytes.pop_back();
+    std::size_t bad = std::string::npos;
+    bool has_control = false;
+    rapidjson::MemoryStream in(bytes.data(), bytes.size());
+    for (unsigned code = 0; bad == std::string::npos && in.Tell() < bytes.size();) {
+      const std::size_t at = in.Tell();
+      if (!rapidjson::UTF8<>::Decode(in, &code) || code == 0) bad = at;
+      has_control |= code == 0x1F || code == 0x7F;
+    }
+    const Traits traits(bytes);
+    ASSERT_EQ(std::tuple(FindNonUtf8(bytes), traits.is_text(), traits.has_csv_sign(),
+                         traits.has_json_sign()),
+              std::tuple(bad, bad == std::string::npos && !has_control,
+                         bytes.find_first_of("\t\n\r\",;") != bytes.npos,
+                         bytes.find_first_of("\t\n\r\"\\") != bytes.npos))
+        << Bytes::ToStringBinary(bytes);
+  }
+}
+
+TEST(Export, FindsColumnsAndTypesThatShowOnlyLate) {
+  for (const auto& [column, value, header, last] :
+       {std::tuple("a", "v", "HBASE_ROW_KEY,f:a,f:b\n", "z,v,\n"),
+        {"b", "\x01", "HBASE_ROW_KEY,f:b:binary\n", "z,\\x01\n"},
+        {"b", "v", "HBASE_ROW_KEY,f:b\n", "z,v\n"}}) {
+    const Store store;
+    std::string text = "HBASE_ROW_KEY,f:b\n";
+    for (int row = 0; row < 1000; ++row) text += fmt::format("r{},{:.<1000}\n", row, "");
+    ASSERT_EQ(store.Load(text), "");
+    store.db.table("t").Put(Put("z").Add("f", column, value));
+    const std::string saved = store.Save();
+    EXPECT_TRUE(saved.starts_with(header) && saved.ends_with(last)) << header;
+    EXPECT_EQ(std::ranges::count(saved, '\n'), 1002);
+    EXPECT_EQ(saved.find('\0'), saved.npos);
   }
 }
 

@@ -1,24 +1,24 @@
-// JSON Lines, the form that keeps all that a read can see:
-//
-//   {"hblite":1,"table":"t","attributes":{},"families":[{"name":"f",...}],"splits":["m"]}
-//   {"row":"r","cells":[{"column":"f:q","timestamp":5,"ttl":60000,"value":{"hex":"00ff"}}]}
-//   {"end":true}
-//
-// Bytes are a string if they are text, and otherwise {"hex":...}. A wide row takes several lines.
-#define RAPIDJSON_HAS_STDSTRING 1
+// JSON Lines to batches. json_writer.cc shows the form.
+
+// RapidJSON 1.1 adds an offset to the null pointer of a stack that it has yet to allocate.
+#include <rapidjson/allocators.h>
+#include <rapidjson/internal/swap.h>
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <rapidjson/internal/stack.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+
 #include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
-#include <rapidjson/writer.h>
 
 #include <algorithm>
-#include <boost/algorithm/hex.hpp>
 
 #include "cli/shell/refuse.h"
-#include "cli/transfer/fields.h"
 #include "cli/transfer/formats.h"
-#include "cli/transfer/pipeline.h"
-#include "cli/transfer/progress.h"
-#include "cli/transfer/selection.h"
+#include "cli/transfer/text.h"
 
 namespace hblite::transfer {
 namespace {
@@ -26,9 +26,6 @@ namespace {
 using Json = rapidjson::Value;
 using shell::Invalid;
 using shell::Quoted;
-
-constexpr int kVersion = 1;
-constexpr std::size_t kLineBytes = 1 << 20;  // After which a row goes on in another line.
 
 std::string_view TextOf(const Json& string) {
   return {string.GetString(), string.GetStringLength()};
@@ -55,6 +52,26 @@ std::array<const Json*, kCount> Members(const Json& object, std::string_view wha
   return members;
 }
 
+// False unless they are pairs of hex digits. Random ones would defeat a branch on each.
+bool FromHex(std::string_view digits, std::string& bytes) {
+  static constexpr auto kValues = [] {
+    std::array<int, 256> values{};
+    values.fill(-1);
+    for (int i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+    return values;
+  }();
+  const auto value = [&](std::size_t i) { return kValues[static_cast<unsigned char>(digits[i])]; };
+  bytes.resize(digits.size() / 2);
+  int all = 0;
+  for (std::size_t at = 0; char& byte : bytes) {
+    const int pair = value(at) * 16 | value(at + 1);
+    byte = static_cast<char>(pair);
+    all |= pair;
+    at += 2;
+  }
+  return all >= 0 && digits.size() % 2 == 0;
+}
+
 // The result may point into `scratch`.
 std::string_view BytesOf(const Json* json, std::string_view key, std::string& scratch) {
   if (json != nullptr && json->IsString()) return TextOf(*json);
@@ -62,13 +79,8 @@ std::string_view BytesOf(const Json* json, std::string_view key, std::string& sc
   if (hex == nullptr || !hex->IsString()) {
     Invalid(R"(Expected a string or {{"hex":"00ff"}} for '{}')", key);
   }
-  const std::string_view digits = TextOf(*hex);
-  try {
-    scratch.resize(digits.size() / 2 + 1);
-    return {scratch.data(), boost::algorithm::unhex(digits.begin(), digits.end(), scratch.data())};
-  } catch (const boost::algorithm::hex_decode_error&) {
-    Invalid("Expected pairs of hex digits for '{}', not {}", key, Quoted(digits));
-  }
+  if (FromHex(TextOf(*hex), scratch)) return scratch;
+  Invalid("Expected pairs of hex digits for '{}', not {}", key, Quoted(TextOf(*hex)));
 }
 
 std::string BytesOf(const Json* json, std::string_view key) {
@@ -189,7 +201,7 @@ class JsonReader : public Reader {
 
  private:
   void ReadSchema(const Json& json) {
-    if (!json["hblite"].IsInt() || json["hblite"].GetInt() != kVersion) {
+    if (!json["hblite"].IsInt() || json["hblite"].GetInt() != kJsonVersion) {
       throw Error(ErrorCode::kNewerFormat, "This hblite reads only version 1 of the format");
     }
     const auto [version, table, attributes, families, splits] =
@@ -243,175 +255,10 @@ class JsonReader : public Reader {
   const Target& target_;
 };
 
-class JsonWriter {
- public:
-  void MoveTo(const Output& output) {
-    output.Write({text_.GetString(), text_.GetSize()});
-    text_.Clear();
-  }
-
-  void WriteSchema(const TableDescriptor& table, std::span<const RegionInfo> regions) {
-    json_.StartObject();
-    json_.Key("hblite");
-    json_.Int(kVersion);
-    Add("table", table.name);
-    Add("attributes", table.ToAttributes());
-    StartArray("families");
-    for (const FamilyDescriptor& family : table.families) {
-      json_.StartObject();
-      Add("name", family.name);
-      Add("attributes", family.ToAttributes());
-      Add("configuration", family.configuration);
-      json_.EndObject();
-    }
-    json_.EndArray();
-    StartArray("splits");
-    for (const RegionInfo& region : regions) {
-      if (!region.start_key.empty()) AddBytes(region.start_key);
-    }
-    json_.EndArray();
-    EndLine();
-  }
-
-  // As many of the cells of the first row as suit a line. Returns the rest.
-  std::span<const Cell> WriteLine(std::span<const Cell> cells) {
-    const std::size_t start = text_.GetSize();
-    json_.StartObject();
-    const std::string_view row = cells[0].row;
-    Add("row", row);
-    StartArray("cells");
-    for (; !cells.empty() && text_.GetSize() - start < kLineBytes; cells = cells.subspan(1)) {
-      const Cell& cell = cells[0];
-      if (cell.row.data() != row.data() && cell.row != row) break;
-      json_.StartObject();
-      Add("column", column_.assign(cell.family).append(1, ':').append(cell.qualifier));
-      Add("timestamp", cell.timestamp);
-      if (cell.is_marker()) {
-        Add("type", hblite::NameOf(cell.type));
-      } else {
-        if (cell.ttl_ms != kNoTtl) Add("ttl", cell.ttl_ms);
-        Add("value", cell.value);
-      }
-      json_.EndObject();
-    }
-    json_.EndArray();
-    if (text_.GetSize() - start >= kMaxRecordBytes - 2)
-      Invalid("A cell is too large to import again");
-    EndLine();
-    return cells;
-  }
-
-  void WriteEnd() {
-    json_.StartObject();
-    json_.Key("end");
-    json_.Bool(true);
-    EndLine();
-  }
-
- private:
-  void AddKey(std::string_view key) { json_.Key(key.data(), key.size()); }
-
-  void AddBytes(std::string_view bytes) {
-    if (IsText(bytes)) {
-      json_.String(bytes.empty() ? "" : bytes.data(), bytes.size());
-      return;
-    }
-    hex_.resize(2 * bytes.size());
-    boost::algorithm::hex_lower(bytes.begin(), bytes.end(), hex_.data());
-    json_.StartObject();
-    AddKey("hex");
-    json_.String(hex_);
-    json_.EndObject();
-  }
-
-  void Add(std::string_view key, std::string_view bytes) {
-    AddKey(key);
-    AddBytes(bytes);
-  }
-
-  void Add(std::string_view key, std::int64_t number) {
-    AddKey(key);
-    json_.Int64(number);
-  }
-
-  void Add(std::string_view key, const Attributes& attributes) {
-    AddKey(key);
-    json_.StartObject();
-    for (const auto& [name, value] : attributes) Add(Bytes::ToStringBinary(name), value);
-    json_.EndObject();
-  }
-
-  void StartArray(std::string_view key) {
-    AddKey(key);
-    json_.StartArray();
-  }
-
-  void EndLine() {
-    json_.EndObject();
-    text_.Put('\n');
-    json_.Reset(text_);
-  }
-
-  rapidjson::StringBuffer text_;
-  rapidjson::Writer<rapidjson::StringBuffer> json_{text_};
-  std::string column_;
-  std::string hex_;
-};
-
-// Spelling cells out takes several times as long as scanning them, so threads share it.
-void WriteCells(Scanner scanner, const Output& output, Summary& summary) {
-  struct Item {
-    CellList cells;
-    JsonWriter writer;
-    std::uint64_t lines = 0;
-  };
-  Progress progress("Exporting", 0, "rows", output.is_terminal());
-  const Row* row = scanner.Next();
-  const auto read = [&](Item& item) {
-    item.cells.Clear();
-    for (std::size_t bytes = 0; row != nullptr && bytes < kWriteBytes / 2; row = scanner.Next()) {
-      for (const Cell& cell : *row) {
-        item.cells.Add(cell);
-        bytes += cell.serialized_bytes();
-      }
-    }
-    return !item.cells.cells().empty();
-  };
-  const auto spell = [](Item& item) {
-    item.lines = 0;
-    for (std::span<const Cell> rest = item.cells.cells(); !rest.empty(); ++item.lines) {
-      rest = item.writer.WriteLine(rest);
-    }
-  };
-  const auto write = [&](Item& item) {
-    item.writer.MoveTo(output);
-    summary.cells += item.cells.cells().size();
-    progress.Set(summary.rows += item.lines);
-  };
-  Pipeline<Item>::Run({read, spell, write});
-}
-
 }  // namespace
 
 std::unique_ptr<Reader> NewJsonReader(Input& input, const Options& options, Target& target) {
   return std::make_unique<JsonReader>(input, options, target);
-}
-
-Summary WriteJson(const Connection& db, Scan scan, const Options& options, const Output& output) {
-  const TableDescriptor table = db.admin().DescribeTable(options.table);
-  JsonWriter writer;
-  writer.WriteSchema(table, db.admin().GetRegions(options.table));
-  writer.MoveTo(output);
-
-  const LosslessScans scans = ScansOf(table, scan.WithBatch(kScanBatchCells));
-  Summary summary{.notes = scans.notes};
-  for (const Scan& pass : {scans.visible, scans.raw}) {
-    if (pass.columns.families().empty()) continue;
-    WriteCells(db.table(options.table).Scan(pass), output, summary);
-  }
-  writer.WriteEnd();
-  writer.MoveTo(output);
-  return summary;
 }
 
 }  // namespace hblite::transfer
