@@ -54,6 +54,7 @@ std::string TakePattern(Arguments& arguments) {
 }
 
 bool MatchesWhole(std::string_view pattern, std::string_view name) {
+  if (pattern == ".*") return true;
   return RegexStringComparator(fmt::format(R"(\A(?:{})\z)", pattern)).Compare(name) == 0;
 }
 

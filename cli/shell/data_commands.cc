@@ -5,6 +5,7 @@
 #include "cli/shell/command.h"
 #include "cli/shell/queries.h"
 #include "cli/shell/refuse.h"
+#include "hblite/filters.h"
 
 namespace hblite::shell {
 namespace {
@@ -82,6 +83,12 @@ void GetCounter(Session& session, Arguments& arguments) {
                        : "COUNTER VALUE = " + FindFormatter("toLong")(row.cells()[0].value));
 }
 
+// A row may be too wide to hold, and a server need not send it. A user's filter must see it all.
+Scan ForKeys(Scan scan) {
+  if (!scan.filter) scan.WithFilter(AllOf(FirstKeyOnlyFilter(), KeyOnlyFilter()));
+  return scan;
+}
+
 // What `delete` or `deleteall` removes from each row.
 struct Removal {
   bool all_versions;
@@ -111,7 +118,7 @@ void DeleteByPrefix(const Session& session, const Table& table, OptionSet option
   if (!prefix) Invalid("Expected a row key, or a hash with ROWPREFIXFILTER");
   const std::size_t batch_rows = cache ? cache->Int(1) : kDeleteBatchRows;
   std::vector<Delete> batch;
-  for (const Row& row : table.Scan(Scan().WithPrefix(prefix->Text()))) {
+  for (const Row& row : table.Scan(ForKeys(Scan().WithPrefix(prefix->Text())))) {
     session.CheckInterrupt();
     batch.push_back(removal.From(row.key()));
     if (batch.size() < batch_rows) continue;
@@ -155,12 +162,13 @@ void ScanRows(Session& session, Arguments& arguments) {
   const Row* row = scanner.Next();
   session.out.Header("ROW", "COLUMN+CELL");
   std::uint64_t rows = 0;
+  std::string text;
   for (; row != nullptr && !session.out.broken(); row = scanner.Next(), ++rows) {
     const std::string key = format.all(row->key());
     for (const Cell& cell : *row) {
       session.CheckInterrupt();
-      session.out.Row(key, fmt::format("column={}, {}", format.ColumnName(cell),
-                                       format.Describe(cell, session.out)));
+      text.assign("column=").append(format.ColumnName(cell)).append(", ");
+      session.out.Row(key, text.append(format.Describe(cell, session.out)));
     }
   }
   session.out.Footer(rows);
@@ -180,7 +188,7 @@ void Count(Session& session, Arguments& arguments) {
   arguments.Finish();
 
   std::uint64_t rows = 0;
-  for (const Row& row : table.Scan(scan)) {
+  for (const Row& row : table.Scan(ForKeys(scan))) {
     session.CheckInterrupt();
     if (++rows % every != 0) continue;
     session.out.Line(

@@ -16,7 +16,11 @@ std::string ToString(std::string_view bytes) {
   std::string text;
   for (const char c : bytes) {
     const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7F';
-    text += control ? Bytes::ToStringBinary({&c, 1}) : std::string(1, c);
+    if (control) {
+      text += Bytes::ToStringBinary({&c, 1});
+    } else {
+      text += c;
+    }
   }
   return text;
 }

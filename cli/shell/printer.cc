@@ -79,9 +79,16 @@ const std::string& Printer::TimeText(std::int64_t timestamp) {
 }
 
 std::string Printer::Describe(const Cell& cell, Formatter formatter) {
-  const std::string& time = TimeText(cell.timestamp);
-  if (cell.is_marker()) return fmt::format("timestamp={}, type={}", time, NameOf(cell.type));
-  return fmt::format("timestamp={}, value={}", time, formatter(cell.value));
+  constexpr std::size_t kRoomForWords = 64;
+  std::string text;
+  text.reserve(kRoomForWords + cell.value.size());
+  text.append("timestamp=").append(TimeText(cell.timestamp));
+  if (cell.is_marker()) {
+    text.append(", type=").append(NameOf(cell.type));
+  } else {
+    text.append(", value=").append(formatter(cell.value));
+  }
+  return text;
 }
 
 }  // namespace hblite::shell

@@ -71,6 +71,17 @@ std::vector<std::string> StartKeys(const TestShell& shell, const char* table) {
   return keys;
 }
 
+TEST(Shell, CountsAndDeletesRowsThatAreTooWideToRead) {
+  TestShell shell;
+  shell.Run("create 't', 'f', CONFIGURATION => {'hbase.table.max.rowsize' => 1000}");
+  for (int i = 0; i < 100; ++i) {
+    shell.db.table("t").Put(Put("r", 1).Add("f", std::to_string(i), std::string(100, 'v')));
+  }
+  ASSERT_NE(shell.Run("scan 't'").find("ERROR"), std::string::npos);
+  EXPECT_EQ(shell.Run("count 't'; deleteall 't', {ROWPREFIXFILTER => 'r'}; count 't'"),
+            "1 row(s)\n0 row(s)\n");
+}
+
 // The even splits are those that HBase 2.6.4's RegionSplitter gives.
 TEST(Shell, SplitsRegions) {
   const std::string file = testing::TempDir() + "hblite-splits-" + std::to_string(getpid());
