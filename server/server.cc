@@ -59,7 +59,7 @@ struct Server::Parts {
       cluster.lease_time = [this] { return std::chrono::milliseconds(controls->clock().now_ms); };
     }
     endpoints.emplace(cluster, options);
-    if (controls) panel.emplace(ControlPanel{*controls, traffic, *endpoints});
+    if (controls) panel.emplace(ControlPanel{*controls, traffic, *endpoints, options.after_reset});
     const http::Listener::Handler api =
         http::NewApi({store, *endpoints, panel ? &*panel : nullptr, options.backup_folder,
                       /*locked=*/cluster.security.has_value()});

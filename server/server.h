@@ -29,6 +29,7 @@ struct ServerOptions {
   Attributes configuration{};
   std::shared_ptr<Clock> clock = NewSystemClock();
   std::function<void(std::string_view)> log = [](std::string_view) {};
+  std::function<void()> after_reset{};  // Fills the emptied store, if it is set.
 };
 
 // The system's clock, for the Options of a store that is to be served. A write that sleeps on it

@@ -21,7 +21,10 @@ Settings Settings::From(const Attributes& configuration) {
   read("hbase.ipc.max.request.size", settings.max_request_bytes, kMaxInt);
   read("hbase.ipc.server.max.callqueue.size", settings.network.request_bytes, kMaxLong);
   read("hbase.server.scanner.max.result.size", settings.max_result_bytes, kMaxLong);
-  read("hbase.rpc.timeout", settings.rpc_timeout, kMaxInt);
+  read("hbase.rpc.timeout", settings.rpc_timeout, kMaxInt, 0);
+  if (settings.rpc_timeout.count() == 0) {  // As in HBase, no limit.
+    settings.rpc_timeout = std::chrono::milliseconds(kMaxInt);
+  }
   read("hbase.client.scanner.timeout.period", settings.scanner_lease, kMaxInt);
   read("hbase.server.hashNonce.gracePeriod", settings.nonce_period, kMaxInt);
   read("hblite.server.max.connections", settings.network.connections, kMaxInt);

@@ -236,7 +236,10 @@ class Api {
   }
 
   void AddStore() {
-    AddAction("POST", "/controls/reset", [this] { backend_.controls->Reset(); });
+    Add("POST", "/controls/reset", {"init"}, [this](const Arguments& given) {
+      backend_.controls->Reset(/*refill=*/!given.Has("init") || given.Boolean("init"));
+      return Json::object();
+    });
     AddState("/controls/checkpoints",
              [this] {
                return Json{{"checkpoints", store().checkpoints()}};

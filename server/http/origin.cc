@@ -34,6 +34,8 @@ std::optional<std::string> WhyForeign(const Request& request, std::string_view o
     return fmt::format("Requests from the Origin '{}' are refused",
                        Bytes::ToStringBinary(*request.origin));
   }
+  // A link may lead to the inspector. Its page holds no data, and cannot be framed.
+  if (request.method == "GET" && request.path == "/") return std::nullopt;
   if (request.fetch_site && request.fetch_site != "same-origin" && request.fetch_site != "none") {
     return "Requests that another site has made a browser send are refused";
   }

@@ -52,17 +52,18 @@ std::optional<Message> Inbox::Next(const Framing& framing) {
 }
 
 // A size costs nothing to announce, so room is given in step with the bytes that have come.
+// While there is plenty the first step is longer.
 bool Inbox::MakeRoom(std::size_t wanted) {
   if (wanted > kChunkBytes && end_ < capacity_) return true;
   const std::size_t come = end_ - begin_;
-  const std::size_t room =
-      std::min(wanted, std::max(std::min(128 * come, kFirstStepBytes), 4 * come));
+  const std::size_t on_trust = budget_.is_ample() ? std::min(128 * come, kFirstStepBytes) : 0;
+  const std::size_t room = std::min(wanted, std::max(on_trust, 4 * come));
   if (room <= kChunkBytes) {
     MoveToNewChunk(kChunkBytes, 0);
     return true;
   }
   const std::size_t returned = capacity_ > kChunkBytes && begin_ == 0 ? capacity_ : 0;
-  if (static_cast<std::int64_t>(room - returned) > budget_) return false;
+  if (static_cast<std::int64_t>(room - returned) > budget_.left) return false;
   try {
     MoveToNewChunk(room, static_cast<std::int64_t>(room));
     return true;
@@ -70,6 +71,8 @@ bool Inbox::MakeRoom(std::size_t wanted) {
     return false;
   }
 }
+
+bool Inbox::holds_room() const { return capacity_ > kChunkBytes && begin_ < end_; }
 
 std::span<char> Inbox::Room() {
   if (end_ == capacity_) MoveToNewChunk(kChunkBytes, 0);
@@ -86,9 +89,9 @@ void Inbox::Filled(std::size_t bytes) {
 void Inbox::MoveToNewChunk(std::size_t capacity, std::int64_t charge) {
   std::shared_ptr<char[]> chunk(new char[capacity], [charge, &budget = budget_](const char* bytes) {
     delete[] bytes;
-    budget += charge;
+    budget.left += charge;
   });
-  budget_ -= charge;
+  budget_.left -= charge;
   end_ = static_cast<std::size_t>(
       std::copy(chunk_.get() + begin_, chunk_.get() + end_, chunk.get()) - chunk.get());
   begin_ = 0;

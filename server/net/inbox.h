@@ -13,7 +13,15 @@
 namespace hblite::net {
 
 // The room that all connections share for large messages. Small ones never wait for it.
-using ByteBudget = std::atomic<std::int64_t>;
+struct ByteBudget {
+  explicit ByteBudget(std::size_t bytes) : limit(static_cast<std::int64_t>(bytes)), left(limit) {}
+
+  [[nodiscard]] bool is_ample() const { return left > limit - limit / 4; }
+  [[nodiscard]] bool is_short() const { return left < limit / 2; }
+
+  const std::int64_t limit;
+  std::atomic<std::int64_t> left;
+};
 
 struct Message {
   std::string_view bytes{};  // If refused, only its start.
@@ -35,6 +43,9 @@ class Inbox {
   void Filled(std::size_t bytes);
 
   [[nodiscard]] bool is_mid_message() const { return begin_ < end_ || to_drop_ > 0; }
+
+  // Whether an unfinished message has some of the budget.
+  [[nodiscard]] bool holds_room() const;
 
  private:
   bool MakeRoom(std::size_t wanted);

@@ -32,6 +32,7 @@ class UnwrappedInbox {
   }
 
   [[nodiscard]] bool is_mid_message() const { return inbox_.is_mid_message(); }
+  [[nodiscard]] bool holds_room() const { return inbox_.holds_room(); }
 
  private:
   Inbox inbox_;

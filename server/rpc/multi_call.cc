@@ -6,10 +6,12 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 #include <vector>
 
 #include "server/net/dispatcher.h"
+#include "server/net/reply_room.h"
 #include "server/rpc/failure.h"
 #include "server/rpc/interceptor.h"
 #include "server/rpc/row_actions.h"
@@ -91,6 +93,7 @@ class MultiCall {
       mutations.push_back(AdmitMutation(*region_, message, cells_[i]));
       if (IsDelta(message)) nonce = message.nonce();
     }
+    MakeRoomFor(mutations);
     Pending pending{.group = &group,
                     .group_result = &result,
                     .claim = nonces_.Take({request_.noncegroup(), nonce})};
@@ -115,6 +118,7 @@ class MultiCall {
       } else if (action.has_mutation()) {
         const pb::MutationProto& message = action.mutation();
         Mutation mutation = AdmitMutation(*region_, message, cells);
+        MakeRoomFor({&mutation, 1});
         if (IsDelta(message)) {
           pending.claim = nonces_.Take({request_.noncegroup(), message.nonce()});
           gets_wait_ = true;
@@ -159,6 +163,30 @@ class MultiCall {
     }
   }
 
+  // An Append is answered with its whole cells, and those before it in the batch add to them.
+  void MakeRoomFor(std::span<const Mutation> mutations) {
+    const auto has_answer = [](const Mutation& mutation) {
+      return mutation.kind() == Mutation::Kind::kAppend && mutation.return_results;
+    };
+    if (refused_write_) std::rethrow_exception(refused_write_);
+    if (std::ranges::none_of(mutations, has_answer)) return;
+    try {
+      CheckRoom();
+    } catch (const std::exception&) {
+      refused_write_ = std::current_exception();
+      throw;
+    }
+    for (const Mutation& append : mutations) {
+      if (!has_answer(append)) continue;
+      Get get(append.row());
+      for (const Cell& cell : append.cells()) {
+        get.AddColumn(cell.family, cell.qualifier);
+        read_bytes_ += appended_bytes_[{get.row, std::string(cell.qualifier)}] += cell.value.size();
+      }
+      Foresee(get);
+    }
+  }
+
   // A client that cannot be told to ask again is served for as long as its reply could be sent.
   void CheckRoom() const {
     const Settings& settings = cluster_.settings;
@@ -172,6 +200,11 @@ class MultiCall {
           fmt::format("The reply already holds {} bytes; see hblite.server.max.unsent.total",
                       read_bytes_));
     }
+    if (net::HasReplyRoom(read_bytes_)) return;
+    throw wire::JavaException(
+        call_.client.retries_large_multi ? wire::kMultiActionResultTooLarge
+                                         : wire::JavaClassOf(ErrorCode::kRegionTooBusy),
+        "Too many large replies are being built; see hblite.server.max.unsent.total");
   }
 
   void Queue(Action action, Pending pending) {
@@ -245,6 +278,8 @@ class MultiCall {
   Call& call_;
   const BatchInterceptor faults_;
   std::size_t read_bytes_ = 0;
+  std::map<std::pair<std::string, std::string>, std::size_t> appended_bytes_;  // By row, qualifier.
+  std::exception_ptr refused_write_;  // For want of room. No later one may overtake it.
 
   // The group that is being read.
   int group_index_ = 0;

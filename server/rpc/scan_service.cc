@@ -11,6 +11,7 @@
 
 #include "inspect/held_memory.h"
 #include "server/net/dispatcher.h"
+#include "server/net/reply_room.h"
 #include "server/rpc/interceptor.h"
 #include "server/rpc/meta_table.h"
 
@@ -219,7 +220,7 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
                         pb::ScanResponse& response, Call& call) const {
   FetchLimits limits{.results = request.close_scanner() ? 0 : 1,
                      .rows = ToCount(request.limit_of_rows()),
-                     .bytes = scanner.result_bytes,
+                     .bytes = net::ClaimReplyRoom(scanner.result_bytes),
                      .allow_partial_rows = request.client_handles_partials()};
   if (request.has_number_of_rows()) limits.results = ToCount(request.number_of_rows());
   if (request.client_handles_partials() && request.client_handles_heartbeats()) {
@@ -238,7 +239,8 @@ void ScanService::Fetch(OpenScanner& scanner, const pb::ScanRequest& request,
   if (limits.results > 0) {
     // A round is likely to be as large as the one before it.
     if (scanner.last_block_bytes >= kBytesWorthAThread) net::WillWait();
-    call.reply_cells.Reserve(scanner.last_block_bytes + scanner.last_block_bytes / 8);
+    const std::size_t likely_bytes = std::min(scanner.last_block_bytes, limits.bytes);
+    call.reply_cells.Reserve(likely_bytes + likely_bytes / 8);
     const auto sink = [&](const Row& row) { AddResult(row, response, call); };
     summary = std::visit([&](auto& rows) { return rows.Fetch(limits, sink); }, scanner.rows);
     scanner.last_block_bytes = call.reply_cells.size();

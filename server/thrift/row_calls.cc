@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/net/dispatcher.h"
+#include "server/net/reply_room.h"
 #include "server/rpc/meta_table.h"
 #include "server/thrift/Hbase.h"
 #include "server/thrift/arguments.h"
@@ -191,6 +192,10 @@ RowList RowCalls::ReadAll(const std::string& table, Get get, std::span<const std
                   fmt::format("The rows asked for take over {} bytes. Ask for fewer, or raise "
                               "hbase.server.scanner.max.result.size",
                               cluster_.settings.max_result_bytes));
+    }
+    if (!net::HasReplyRoom(list.bytes())) {
+      throw Error(ErrorCode::kRegionTooBusy,
+                  "Too many large replies are being built; see hblite.server.max.unsent.total");
     }
     get.row = row;
     try {

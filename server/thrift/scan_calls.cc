@@ -10,6 +10,7 @@
 #include "hblite/filters/filter_list.h"
 #include "hblite/filters/row_filters.h"
 #include "inspect/held_memory.h"
+#include "server/net/reply_room.h"
 #include "server/rpc/meta_table.h"
 #include "server/thrift/Hbase.h"
 #include "server/thrift/arguments.h"
@@ -72,7 +73,9 @@ class ScanCalls::OpenScan {
     if (!scanner_) scanner_ = cluster.store.table(table_).Scan(scan_);
     place_ = Place::kMidRow;  // If it fails.
     const Row* row = nullptr;
-    for (; rows > 0 && list.bytes() < cluster.settings.max_result_bytes; --rows) {
+    for (; rows > 0 && list.bytes() < cluster.settings.max_result_bytes &&
+           net::HasReplyRoom(list.bytes());
+         --rows) {
       row = scanner_->Next();
       if (row == nullptr) break;
       list.Add(*row);

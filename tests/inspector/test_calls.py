@@ -140,7 +140,8 @@ def test_no_path_answers_another_site(server):
             {"Origin": "http://other.test"},
             {"Sec-Fetch-Site": "cross-site"},
         ):
-            assert server.send(method, path, headers=header)[0].status == 403, (path, header)
+            status = 200 if path == "/" and "Sec-Fetch-Site" in header else 403  # A link to it.
+            assert server.send(method, path, headers=header)[0].status == status, (path, header)
 
 
 def test_under_kerberos_it_serves_only_metrics_that_name_no_table(tmp_path):

@@ -170,6 +170,45 @@ TEST(LimitTest, LargeRequestsShareABudget) {
   EXPECT_EQ(second.Call("Mutate", large).failure, "");
 }
 
+TEST(LimitTest, RepliesThatAreBeingBuiltShareTheirRoom) {
+  Served served(Attributes{{"hblite.server.max.unsent.total", "1000000"}});
+  served.table.Put(Put("a").Add("f", "", "in a file"));
+  served.store.admin().Flush("t");
+  pb::MultiRequest gets;
+  pb::RegionAction& group = *gets.add_regionaction();
+  *group.mutable_region() = served.Region(1);
+  for (const char* row : {"p", "q", "r", "s", "t", "u"}) {
+    served.table.Put(Put(row).Add("f", "", std::string(150'000, 'x')));
+    *group.add_action()->mutable_get() = served.Get(row).get();
+  }
+  pb::ScanRequest scan = served.OpenScan();
+  *scan.mutable_region() = served.Region(1);
+  scan.set_number_of_rows(100);
+  const Client client(served);
+  const auto rows_of_a_round = [&] {
+    return client.Call("Scan", scan).As<pb::ScanResponse>().cells_per_result_size();
+  };
+  const auto failure_of_last_get = [&] {
+    const auto response = client.Call("Multi", gets).As<pb::MultiResponse>();
+    return response.regionactionresult(0).resultorexception(5).exception().value();
+  };
+
+  pb::MultiRequest gets_then_file = gets;
+  pb::RegionAction& last = *gets_then_file.add_regionaction();
+  *last.mutable_region() = served.Region(0);
+  *last.add_action()->mutable_get() = served.Get("a").get();
+  const Client slow(served);
+  served.file_reads.Shut();
+  slow.Send(Request(1, "Multi", gets_then_file));
+  served.file_reads.AwaitArrival();
+  EXPECT_EQ(rows_of_a_round(), 5);
+  EXPECT_THAT(failure_of_last_get(), HasSubstr("replies are being built"));
+  served.file_reads.Open();
+  EXPECT_EQ(ReceiveAnswer(slow).failure, "");
+  EXPECT_EQ(rows_of_a_round(), 6);
+  EXPECT_EQ(failure_of_last_get(), "");
+}
+
 TEST(LimitTest, ConnectionsPastTheLimitAreTurnedAway) {
   Served served(Attributes{{"hblite.server.max.connections", "1"}});
   std::optional<Client> first(served);

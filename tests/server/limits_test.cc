@@ -116,6 +116,24 @@ TEST_F(CappedTest, RequestsThatAreOnlyAnnouncedTakeNoRoomFromOthers) {
   }
 }
 
+TEST_F(CappedTest, RequestsThatStallGiveWayToOthers) {
+  Start({{"hbase.ipc.server.max.callqueue.size", std::to_string(64 * kMiB)}});
+  std::deque<Client> stalled;
+  const auto stall = [&](int clients, std::size_t bytes) {
+    for (; clients > 0; --clients) {
+      stalled.emplace_back(server->rpc).Send(Bytes::FromInt(16 * kMiB) + std::string(bytes, 'x'));
+    }
+  };
+  stall(100, 40'000);
+  Put("a", std::string(9 << 20, 'x'));
+
+  // These do take all the room, until they are found to have stopped.
+  stall(4, 5 << 20);
+  const pb::MutateRequest large = PutRequest(region, "a", std::string(9 << 20, 'x'));
+  EXPECT_TRUE(Eventually([&] { return server->Log().find("has stalled") != std::string::npos; }));
+  EXPECT_TRUE(Eventually([&] { return client->Call("Mutate", large).failure.empty(); }));
+}
+
 TEST_F(CappedTest, FiltersAreLimitedInDepthAndSize) {
   Start({{"hbase.regionserver.thrift.framed.max_frame_size_in_mb", "100"}});
   pb::Filter deep = Named("FirstKeyOnlyFilter", "");
@@ -266,6 +284,24 @@ TEST_F(CappedTest, ABatchCannotAskForABoundlessReply) {
     EXPECT_EQ(entries[1].result().cell(0).value().size(), kMiB);
     EXPECT_THAT(entries[5000].exception().value(), HasSubstr(words));
   }
+}
+
+TEST_F(CappedTest, ABatchOfAppendsCannotAskForABoundlessReply) {
+  Start({{"hbase.server.scanner.max.result.size", std::to_string(10 * kMiB)}});
+  Put("a", std::string(kMiB, 'x'));
+  pb::MutationProto append = PutRequest(region, "a", "y").mutation();
+  append.set_mutate_type(pb::MutationProto::APPEND);
+  pb::MultiRequest multi;
+  pb::RegionAction& group = *multi.add_regionaction();
+  *group.mutable_region() = RegionNamed(region);
+  for (int i = 0; i < 5000; ++i) *group.add_action()->mutable_mutation() = append;
+  const Socket socket(server->rpc);
+  socket.Send(Handshake("ClientService", "KeyValueCodec", "2.6.4") + Request(1, "Multi", multi));
+  const auto response = ReceiveAnswer(socket).As<pb::MultiResponse>();
+  const auto& entries = response.regionactionresult(0).resultorexception();
+  EXPECT_EQ(entries[9].result().cell(0).value().size(), kMiB + 10);
+  EXPECT_THAT(entries[10].exception().value(), HasSubstr("MultiActionResultTooLarge"));
+  ExpectPeakBelow(200);
 }
 
 TEST_F(CappedTest, ClientsThatDripAreCutOff) {

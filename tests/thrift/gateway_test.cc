@@ -179,7 +179,7 @@ class GatewayTest : public testing::TestWithParam<Dialect> {
                   .lease_time = [this] { return now; }};
   rpc::Regions regions{cluster};
   std::optional<Gateway> gateway;
-  net::ByteBudget budget = 1 << 30;
+  net::ByteBudget budget{1 << 30};
   std::optional<net::Inbox> inbox;
   std::unique_ptr<net::Session> session;
   bool closed = false;
@@ -191,7 +191,7 @@ TEST_P(GatewayTest, AnswersAlikeHoweverTheStreamIsCut) {
   for (const std::size_t piece : {1, 2, 7, 4096, 1 << 20}) {
     EXPECT_EQ(Send(PutRows({"a", "b"}, value) + PutRows({"c"}), piece), reply + reply);
     EXPECT_EQ(store.table("t").Get(Get("b")).Value("f", "q"), value);
-    EXPECT_EQ(budget, 1 << 30) << "An idle connection holds a large buffer";
+    EXPECT_EQ(budget.left, 1 << 30) << "An idle connection holds a large buffer";
   }
 }
 
@@ -253,7 +253,7 @@ TEST_P(GatewayTest, RefusesALargeRequestFromItsStart) {
 }
 
 TEST_P(GatewayTest, RefusesALargeRequestWhenOthersHoldTheRoom) {
-  budget = 50'000;
+  budget.left = 50'000;
   EXPECT_THAT(Decode(Send(PutRows({"a"}, std::string(60'000, 'v')))), HasSubstr("callqueue.size"));
 }
 
