@@ -56,6 +56,7 @@ struct Settings {
   std::vector<std::string> region_server_principals;
 
   std::function<void(std::string_view)> warn;
+  std::function<bool()> interrupted;  // May be empty.
 };
 
 }  // namespace hblite::client

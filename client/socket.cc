@@ -51,7 +51,7 @@ int Socket::Connect(const addrinfo& to, Time deadline) {
   if (fd_ < 0) return errno;
   if (connect(fd_, to.ai_addr, to.ai_addrlen) != 0 && errno != EINPROGRESS) return errno;
   for (pollfd wait{fd_, POLLOUT, 0}; poll(&wait, 1, kWaitSlice.count()) <= 0;) {
-    if (Now() >= deadline || context_.closed) return ETIMEDOUT;
+    if (Now() >= deadline || context_.closed || context_.interrupted()) return ETIMEDOUT;
   }
   int error = 0;
   socklen_t size = sizeof error;
@@ -124,7 +124,7 @@ Socket::Input Socket::Peek() const {
 }
 
 void Socket::CheckTime(Time deadline) const {
-  context_.ThrowIfClosed();
+  context_.ThrowIfStopped();
   if (Now() >= deadline) Fail("no answer in time; see hbase.rpc.timeout");
 }
 

@@ -7,6 +7,9 @@ add_executable(hblite_client_test
 # They wait on sockets, so optimising them would only slow the build.
 target_compile_options(hblite_client_test PRIVATE -O0)
 target_compile_definitions(hblite_client_test PRIVATE HBLITE_COMMAND="$<TARGET_FILE:hblite>")
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  target_compile_definitions(hblite_client_test PRIVATE HBLITE_SANITIZED)
+endif()
 target_link_libraries(hblite_client_test PRIVATE
   hblite_client hblite_server hblite_wire fmt::fmt GTest::gmock_main)
 add_dependencies(hblite_client_test hblite)

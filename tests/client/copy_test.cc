@@ -244,7 +244,7 @@ TEST_F(Copy, ResumesAfterAKillAndAfterAnInterrupt) {
 TEST_F(Copy, StreamsAWideRowAndFindsWhatChangedBehindIt) {
   Process copy = Start(Large(1));
   AwaitStall();
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef HBLITE_SANITIZED
   EXPECT_LT(copy.peak_kib(), 40 << 10);
 #endif
   const Table table = served_.store.table("t");
@@ -254,6 +254,24 @@ TEST_F(Copy, StreamsAWideRowAndFindsWhatChangedBehindIt) {
   EXPECT_THAT(copy.Finish(), AllOf(StartsWith("exit 1"), HasSubstr("differs in 3 cells"),
                                    HasSubstr("another value"), HasSubstr("another TTL"),
                                    HasSubstr("f:extra at 1 is only in the copy")));
+}
+
+TEST_F(Copy, ASignalEndsEachToolThatWaitsForItsServer) {
+  served_.store.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
+  const std::pair<std::vector<std::string>, std::string> tools[] = {
+      {{"shell", served_.url()}, "get 't', 'r'"},
+      {{"import", served_.url(), "t", "-", "--format", "csv"}, "HBASE_ROW_KEY,f:q\nr,v\n"},
+      {{"export", served_.url(), "t", "out.jsonl"}, ""},
+      {{"copy", served_.url(), "b"}, ""}};
+  for (const FaultKind kind : {FaultKind::kDelay, FaultKind::kTooBusy}) {
+    for (const auto& [line, input] : tools) {
+      served_.traffic().AddFault({.kind = kind, .count = -1, .delay = 10min});
+      Process tool = Start(line, input);
+      Await([&] { return served_.traffic().faults().front().fired > 0; });
+      EXPECT_THAT(tool.Finish(SIGINT), AllOf(StartsWith("exit 130"), HasSubstr("Interrupted")));
+      served_.traffic().ClearFaults();
+    }
+  }
 }
 
 TEST_F(Copy, DoesNotResumeIntoAnotherTableOfTheSameName) {

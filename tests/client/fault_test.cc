@@ -70,6 +70,36 @@ TEST_F(Faults, RegionsAreLookedUpOnlyWhenTheyMayHaveMoved) {
   }
 }
 
+TEST_F(Faults, AnInterruptEndsAWaitAndLeavesTheConnectionUsable) {
+  bool interrupted = false;
+  const Connection db = Connect(served_.url(), {}, [&] { return interrupted; });
+  for (const auto kind : {kDelay, kTooBusy}) {
+    Add(Method::kGet, {.kind = kind, .count = Fault::kAlways, .delay = 10min});
+    interrupted = true;
+    EXPECT_THAT([&] { std::ignore = db.table("t").Get(Get(Key(1))); },
+                testing::ThrowsMessage<Error>(HasSubstr("Interrupted")));
+    interrupted = false;
+    served_.traffic().ClearFaults();
+    EXPECT_EQ(db.table("t").Get(Get(Key(1))).size(), 2);
+  }
+}
+
+TEST_F(Faults, ABatchOfAppendsThatOutgrowsAReplyGoesOnInOrder) {
+  const Served small(Attributes{{"hbase.server.scanner.max.result.size", "10000"}});
+  small.store.admin().CreateTable({.name = "t", .families = {{.name = "f"}}});
+  std::vector<Action> actions;
+  std::string expected;
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    actions.emplace_back(Append("r").Add("f", "q", std::string(200, letter)));
+    expected.append(200, letter);
+  }
+  actions.emplace_back(Put("r").Add("f", "q", "last"));
+  const std::vector<Outcome> outcomes = Connect(small.url()).table("t").Batch(actions);
+  EXPECT_EQ(outcomes[25].row.Value("f", "q"), expected);
+  EXPECT_EQ(small.store.table("t").Get(Get("r")).Value("f", "q"), "last");
+  EXPECT_GT(small.traffic().requests({.method = Method::kMulti}).requests.size(), 4);
+}
+
 TEST_F(Faults, RetriesBackOffAndEnd) {
   Add(Method::kGet, {.kind = kTooBusy, .count = Fault::kAlways});
   const Table table = Open("hbase.client.retries.number=3&hbase.client.pause=10");

@@ -1,6 +1,7 @@
 // hblite/client.h: the same API on an HBase cluster, or on `hblite serve`. Link hblite::client.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "hblite/hblite.h"
@@ -15,6 +16,10 @@ namespace hblite {
 // Those keys override Options::configuration; docs/cluster.md lists them. Options::warn also
 // applies, and setting any other option throws kUnsupported. Throws kTimeout if no host answers,
 // and kAccessDenied if the login fails.
-Connection Connect(std::string_view url, const Options& options = {});
+//
+// A call that waits for a server asks `interrupted` every 50 ms, on its own thread. If that gives
+// true, the call throws kTimeout and may or may not have applied. The connection stays usable.
+Connection Connect(std::string_view url, const Options& options = {},
+                   std::function<bool()> interrupted = {});
 
 }  // namespace hblite
