@@ -16,7 +16,7 @@ add_library(hblite_transfer STATIC ${sources})
 target_link_libraries(hblite_transfer PUBLIC hblite_api fmt::fmt PRIVATE ${LIBCSV})
 target_include_directories(hblite_transfer SYSTEM PRIVATE ${RAPIDJSON})
 
-hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} common copy serve)
 add_executable(hblite ${sources})
 set_target_properties(hblite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(hblite PRIVATE HBLITE_VERSION="${PROJECT_VERSION}")

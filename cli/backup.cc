@@ -1,6 +1,6 @@
 #include "cli/backup.h"
 
-#include "cli/store.h"
+#include "cli/common/store.h"
 #include "hblite/error.h"
 
 namespace hblite::cli {

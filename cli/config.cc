@@ -1,23 +1,17 @@
 #include "cli/config.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/serve.h"
+#include "cli/serve/serve.h"
 #include "hblite/bytes.h"
 
 namespace hblite::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 using Effect = Setting::Effect;
 using Json = nlohmann::ordered_json;
@@ -33,15 +27,6 @@ constexpr std::array kGroups{
     Group{Effect::kUnsupported, "unsupported", "Unsupported: `serve` refuses these"},
     Group{Effect::kTakesEffect, "takes effect", "These take effect"},
     Group{Effect::kNone, "none", "These have no effect"}};
-
-Configuration& Loaded() {
-  static Configuration configuration;
-  return configuration;
-}
-
-bool IsSet(const Setting& setting) {
-  return !setting.definitions.empty() && setting.definitions.back().origin != "default";
-}
 
 // In quotes if its ends could be missed.
 std::string Shown(std::string_view text) {
@@ -111,38 +96,7 @@ void PrintJson(const Settings& settings) {
   }
 }
 
-std::string AsXml(std::string_view text) {
-  std::string xml;
-  for (const char c : text) {
-    xml += c == '&' || c == '<' || c == '>' ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return xml;
-}
-
 }  // namespace
-
-Attributes Configure(const ConfigurationSources& sources) {
-  Configuration configuration = Configuration::Load(sources);
-  Attributes values = configuration.Values();
-  Loaded() = std::move(configuration);
-  return values;
-}
-
-std::string WithOrigins(std::string_view message) { return Loaded().Locate(message); }
-
-std::string SummaryOfFiles() {
-  std::string files;
-  for (const std::string& file : Loaded().files()) files += (files.empty() ? "" : ", ") + file;
-  if (files.empty()) return "";
-  int set = 0;
-  int idle = 0;
-  for (const auto& [key, setting] : Loaded().settings()) {
-    set += IsSet(setting) ? 1 : 0;
-    idle += IsSet(setting) && setting.effect != Effect::kTakesEffect ? 1 : 0;
-  }
-  return fmt::format("Read {}. Keys set: {}; with no effect: {}. `hblite config` lists them", files,
-                     set, idle);
-}
 
 void RunConfig(const ConfigOptions& options) {
   const Configuration configuration = Configuration::Load(options.sources);
@@ -160,35 +114,6 @@ void RunConfig(const ConfigOptions& options) {
   } catch (const Error& error) {
     throw Error(error.code(), "`serve` would not start. " + configuration.Locate(error.what()));
   }
-}
-
-void WriteSiteFile(const std::string& folder, const Attributes& keys) {
-  const std::string start = "<!-- Written by `hblite serve`, which may replace it. -->";
-  const fs::path file = fs::path(folder) / "hbase-site.xml";
-  fs::create_directories(folder);
-  std::string first_line;
-  std::getline(std::ifstream(file), first_line);
-  if (fs::exists(file) && !first_line.starts_with(start)) {
-    throw Error(ErrorCode::kIllegalArgument,
-                fmt::format("{} was not written by hblite, and is left as it is. Give --write-conf "
-                            "another folder",
-                            file.string()));
-  }
-  const fs::path draft = fmt::format("{}.{}", file.string(), getpid());
-  std::ofstream out(draft);
-  out << start << "\n<configuration>\n";
-  for (const auto& [key, value] : keys) {
-    out << fmt::format("  <property>\n    <name>{}</name>\n    <value>{}</value>\n  </property>\n",
-                       AsXml(key), AsXml(value));
-  }
-  out << "</configuration>\n";
-  out.close();
-  if (!out) {
-    const std::string cause = std::generic_category().message(errno);
-    fs::remove(draft);
-    throw Error(ErrorCode::kIo, fmt::format("Cannot write {}: {}", file.string(), cause));
-  }
-  fs::rename(draft, file);
 }
 
 }  // namespace hblite::cli

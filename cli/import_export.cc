@@ -8,16 +8,15 @@
 #include <filesystem>
 #include <iostream>
 
-#include "cli/signals.h"
-#include "cli/store.h"
+#include "cli/common/signals.h"
+#include "cli/common/store.h"
 #include "cli/transfer/transfer.h"
 
 namespace hblite::cli {
 namespace {
 
 int Report(std::string_view done, transfer::Options& options, const auto& work) {
-  const std::atomic<int>& signal = CatchSignals();
-  options.signal = &signal;
+  options.signal = &CatchSignals();
   static_cast<void>(options.Separator());  // Wrong options should not wait for a store.
   const auto start = std::chrono::steady_clock::now();
   try {
@@ -33,9 +32,7 @@ int Report(std::string_view done, transfer::Options& options, const auto& work) 
         done == "Exported") {
       return kSignalStatus + SIGPIPE;
     }
-    if (signal == 0) throw;
-    std::cerr << "hblite: " << error.what() << '\n';
-    return kSignalStatus + signal;
+    throw;
   }
 }
 

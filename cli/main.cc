@@ -1,13 +1,16 @@
 // The hblite command. This is the only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <map>
 
 #include "cli/backup.h"
+#include "cli/common/configuration.h"
+#include "cli/common/signals.h"
 #include "cli/config.h"
-#include "cli/copy.h"
+#include "cli/copy/copy.h"
 #include "cli/dump.h"
 #include "cli/import_export.h"
-#include "cli/serve.h"
+#include "cli/serve/serve.h"
 #include "cli/shell.h"
 #include "cli/verify.h"
 #include "hblite/error.h"
@@ -114,13 +117,16 @@ void AddServe(CLI::App& app, ServeOptions& options, int& status) {
       ->description("Needed to bind anything but loopback without a keytab");
   AddKerberos(*serve, options.store.configuration);
   serve->add_option("--advertise", options.advertise, "The RPC address that clients are to dial")
+      ->take_last()
       ->type_name("HOST[:PORT]");
   serve->add_flag_function(
       "--controls,!--no-controls", [&options](std::int64_t sum) { options.controls = sum > 0; },
       "Clock, reset and faults on the HTTP port; on with --memory");
   serve->add_option("--backup-dir", options.backup_folder, "Lets POST /backup make copies there")
       ->type_name("DIR");
-  serve->add_option("--init", options.init_script, "Shell commands to run before it is ready")
+  serve
+      ->add_option("--init", options.init_script,
+                   "Shell commands to run at the start and after a reset")
       ->type_name("FILE");
   serve
       ->add_option("--write-conf", options.client_conf_folder,
@@ -231,12 +237,28 @@ void AddVerify(CLI::App& app, int& status) {
 void AddDump(CLI::App& app, int& status) {
   CLI::App* dump = app.add_subcommand("dump", "Print a log, store file or manifest");
   const CLI::Option* file =
-      dump->add_option("FILE")->required()->check(CLI::ExistingFile.description(""));
+      dump->add_option("FILE", "One file of a store, such as data/MANIFEST")
+          ->required()
+          ->check([](const std::string& path) {
+            const std::string fault = CLI::ExistingFile(path);
+            return fault.empty() ? fault
+                                 : fault + ". Give one file of a store, such as its MANIFEST";
+          });
   const CLI::Option* layout = dump->add_flag("--layout")->description("Leave out the cells");
   const CLI::Option* whole = dump->add_flag("--whole")->description("Do not cut long values short");
   dump->callback([file, layout, whole, &status] {
     status = RunDump(file->as<std::string>(), layout->as<bool>(), whole->as<bool>());
   });
+}
+
+void AddIceberg(CLI::App& app) {
+  static constexpr const char* kWhere =
+      "This command is in the Python package: install it with the extra [iceberg], and run "
+      "python3 -m hblite iceberg JOB";
+  app.add_subcommand("iceberg", "Keep Apache Iceberg tables in step (in the Python package)")
+      ->footer(kWhere)
+      ->allow_extras()
+      ->callback([] { std::cerr << "hblite: " << kWhere << '\n'; });
 }
 
 int Main(int argc, char** argv) {
@@ -246,19 +268,33 @@ int Main(int argc, char** argv) {
 
   int status = kUsageStatus;
   ShellOptions shell;
-  AddShell(app, shell, status);
   ServeOptions serve;
-  AddServe(app, serve, status);
   TransferOptions transfer;
-  AddImport(app, transfer, status);
-  AddExport(app, transfer, status);
-  AddBackup(app, status);
   CopyOptions copy;
-  AddCopy(app, copy, status);
   ConfigOptions config;
-  AddConfig(app, config, status);
-  AddVerify(app, status);
-  AddDump(app, status);
+  const std::map<std::string_view, std::function<void()>> commands = {
+      {"backup", [&] { AddBackup(app, status); }},
+      {"config", [&] { AddConfig(app, config, status); }},
+      {"copy", [&] { AddCopy(app, copy, status); }},
+      {"dump", [&] { AddDump(app, status); }},
+      {"export", [&] { AddExport(app, transfer, status); }},
+      {"iceberg", [&] { AddIceberg(app); }},
+      {"import", [&] { AddImport(app, transfer, status); }},
+      {"serve", [&] { AddServe(app, serve, status); }},
+      {"shell", [&] { AddShell(app, shell, status); }},
+      {"verify", [&] { AddVerify(app, status); }},
+  };
+  // Declaring the flags of them all is a quarter of the work of starting.
+  const auto named = commands.find(argc > 1 ? argv[1] : "");
+  for (const auto& [name, add] : commands) {
+    if (named == commands.end() || named->first == name) add();
+  }
+  if (argc > 1 && named == commands.end() && argv[1][0] != '-') {
+    const bool asks = argv[1] == std::string_view("help");
+    if (!asks) std::cerr << "hblite: There is no command '" << argv[1] << "'\n\n";
+    (asks ? std::cout : std::cerr) << app.help();
+    return asks ? 0 : kUsageStatus;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -275,5 +311,6 @@ int main(int argc, char** argv) try {
   return hblite::cli::Main(argc, argv);
 } catch (const std::exception& error) {
   std::cerr << "hblite: " << hblite::cli::WithOrigins(error.what()) << '\n';
-  return 1;
+  const int signal = hblite::cli::CaughtSignal();
+  return signal != 0 ? hblite::cli::kSignalStatus + signal : 1;
 }

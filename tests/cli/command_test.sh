@@ -60,6 +60,13 @@ test_usage() {
   expect 1 'Cannot read the script missing: No such file' "$hblite" shell unmade missing
   expect 1 'Is a directory' "$hblite" shell unmade .
   expect 1 '' test -e unmade
+  expect 2 "no command 'server'" "$hblite" server data
+  expect 0 'verify' "$hblite" help
+  expect 2 'Python package' "$hblite" iceberg job.toml
+  expect 1 'looks like an address' "$hblite" shell box.test:2181 </dev/null
+  expect 1 'looks like an address' "$hblite" export 127.0.0.1 t out.csv
+  expect 0 '' "$hblite" shell ./box.test:2181 </dev/null
+  expect 0 '' "$hblite" shell monday-16:45 </dev/null
   expect 3 '' "$hblite" shell --memory <<<$'exit 3\nnot reached'
   expect 1 'at most 64 MiB' "$hblite" shell --memory /dev/zero
 }
@@ -195,10 +202,19 @@ test_serve_runs_its_init_script_before_it_is_ready() {
   expect 0 '{"zookeeper":' head -c 13 ready
   expect 0 'Created table t' cat log
   expect 0 'value=seeded' "$hblite" shell served <<<"scan 't'"
-  expect 1 '' "${serve[@]}" served --init init.rb </dev/null
+  expect 0 '' "$hblite" shell served <<<"put 't', 'r', 'f:q', 'changed'"
+  expect 0 'has set this store up before' "${serve[@]}" served --init init.rb </dev/null
+  expect 0 'value=changed' "$hblite" shell served <<<"scan 't'"
+
+  echo "create 'u', 'f'" >>init.rb
+  expect 1 'has not run to its end' "${serve[@]}" served --init init.rb </dev/null
   "${serve[@]}" served --init init.rb >ready 2>log </dev/null
   expect 0 'init.rb:1: Table already exists: t!' cat log
   expect 1 '' test -s ready
+
+  echo "incr 't', 'starts', 'f:n'" >each.rb
+  expect 0 'VALUE = 1' "${serve[@]}" served --init each.rb </dev/null
+  expect 0 'VALUE = 2' "${serve[@]}" served --init each.rb </dev/null
 }
 
 test_import_and_export() {

@@ -51,6 +51,28 @@ def free_port():
         return str(holder.getsockname()[1])
 
 
+class Init(unittest.TestCase):
+    def test_a_reset_runs_the_script_again(self):
+        with tempfile.NamedTemporaryFile("w") as script:
+            print("create 't', 'f'; incr 't', 'r', 'f:n'", file=script, flush=True)
+            server = Server(
+                "--memory", "--rpc-port", "0", "--init", script.name, "-Dhbase.rpc.timeout=0"
+            )
+        with server:
+            shell = [COMMAND, "shell", f"hbase+rpc://127.0.0.1:{server.ports['rpc']}"]
+
+            def count():
+                line = "incr 't', 'r', 'f:n'"
+                done = subprocess.run(shell, input=line, capture_output=True, text=True)
+                return done.stdout + done.stderr
+
+            self.assertIn("VALUE = 2", count())
+            self.assertEqual(server.call("POST", "/controls/reset"), (200, {}))
+            self.assertIn("VALUE = 2", count())
+            self.assertEqual(server.call("POST", "/controls/reset", {"init": False}), (200, {}))
+            self.assertIn("Unknown table t", count())
+
+
 class Api(unittest.TestCase):
     def setUp(self):
         self.server = Server("--memory", "--rpc-port", "0", "--advertise", "box.test:1")
@@ -112,7 +134,7 @@ class Api(unittest.TestCase):
             ("POST clock/set", {"now_ms": 1.5}, 400, "whole number"),
             ("POST clock/set?now_ms=1", None, 400, "in the body"),
             ("POST clock/advance", {"ms": -1}, 400, "from 0 to"),
-            ("POST reset", {"all": True}, 400, "takes none"),
+            ("POST reset", {"all": True}, 400, "takes init"),
             ("POST checkpoints/restore", {"name": "x"}, 400, "no checkpoint 'x'"),
             ("POST faults", {"kind": "slow"}, 400, "Unknown kind 'slow'. There are: region_moved"),
             ("POST faults", {"kind": "too_busy", "method": "Put"}, 400, "Unknown method 'Put'"),

@@ -1,11 +1,11 @@
-#include "cli/copy_journal.h"
+#include "cli/copy/journal.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 #include <filesystem>
 
-#include "cli/store.h"
+#include "cli/common/store.h"
 #include "hblite/bytes.h"
 #include "io/stderr_log.h"
 

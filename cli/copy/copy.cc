@@ -1,20 +1,20 @@
 // A cell is copied with its own timestamp, so writing it again changes nothing. That is all that a
 // resume needs: it starts from the last row that was known to be durable.
-#include "cli/copy.h"
+#include "cli/copy/copy.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <set>
-#include <thread>
 
-#include "cli/copy_check.h"
-#include "cli/copy_journal.h"
-#include "cli/signals.h"
-#include "cli/store.h"
+#include "cli/common/signals.h"
+#include "cli/common/store.h"
+#include "cli/copy/check.h"
+#include "cli/copy/journal.h"
 #include "cli/transfer/progress.h"
 #include "cli/transfer/selection.h"
 #include "hblite/buffered_mutator.h"
@@ -30,8 +30,6 @@ constexpr std::size_t kBytesPerCheckpoint = 16 << 20;
 // A family that keeps deleted cells shows them to a read of the past, so they and their markers are
 // copied too, in a pass of their own.
 enum Pass { kVisibleCells, kRawCells, kVerification };
-
-struct Interrupted {};
 
 // Unlike fmt::print, this does not throw if the reader has gone.
 void Say(std::FILE* to, const std::string& line) {
@@ -68,7 +66,6 @@ struct Job {
   const Connection& destination;
   const CopyJournal& journal;
   const Scan& range;
-  const std::atomic<int>& signal;
 };
 
 class TableCopy {
@@ -192,11 +189,11 @@ class TableCopy {
       bytes += Write(piece, writer);
       cells_ += piece.size();
       meter.Set(cells_);
-      if (!first && bytes < kBytesPerCheckpoint && job_.signal == 0) continue;
+      if (!first && bytes < kBytesPerCheckpoint && CaughtSignal() == 0) continue;
       writer.Flush();
       Checkpoint(piece);
       bytes = 0;
-      if (job_.signal != 0) throw Interrupted();
+      CheckInterrupt();
     }
     writer.Flush();
   }
@@ -237,7 +234,7 @@ class TableCopy {
       for (const FamilyDescriptor& family : schema_.families) scan.AddFamily(family.name);
       Meter meter("Verifying " + name_, exists_ ? 0 : cells_);
       result = Compare(from_, to_, schema_, scan, position_.created, [&](std::uint64_t cells) {
-        if (job_.signal != 0) throw Interrupted();
+        CheckInterrupt();
         meter.Set(cells);
       });
     }
@@ -308,7 +305,7 @@ bool CopyAll(const Job& job, Selection chosen) {
   }
   bool same = true;
   for (TableCopy& copy : copies) {
-    if (job.signal != 0) throw Interrupted();
+    CheckInterrupt();
     same = copy.Run() && same;
   }
   if (chosen.tables.empty()) Say(stdout, "There is no table to copy");
@@ -318,19 +315,6 @@ bool CopyAll(const Job& job, Selection chosen) {
   }
   for (const std::string& table : chosen.tables) job.journal.Erase(table);
   return true;
-}
-
-int ReportInterrupt(int signal) {
-  Say(stderr, "hblite: Interrupted. The same command resumes the copy");
-  return kSignalStatus + signal;
-}
-
-// A call can wait for a cluster for minutes, and a copy loses nothing by ending abruptly.
-void ExitIfSlowToStop(const std::stop_token& finished, const std::atomic<int>& signal) {
-  for (int ticks = 0; !finished.stop_requested(); ticks += signal != 0 ? 1 : 0) {
-    if (ticks == 100) std::_Exit(ReportInterrupt(signal));
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
 }
 
 // A budget is for the side that is a folder.
@@ -358,15 +342,14 @@ int RunCopy(const CopyOptions& options) {
   Selection chosen = Select(source.admin(), options.tables);
   const CopyJournal journal(options);
   Connection destination = OpenSide(options, options.destination, /*create=*/true);
-  const std::atomic<int>& signal = CatchSignals();
-  const std::jthread watch(ExitIfSlowToStop, std::cref(signal));
+  CatchSignals();
   try {
-    const bool same =
-        CopyAll({options, source, destination, journal, range, signal}, std::move(chosen));
+    const bool same = CopyAll({options, source, destination, journal, range}, std::move(chosen));
     destination.Close();
     return same ? 0 : 1;
-  } catch (const Interrupted&) {
-    return ReportInterrupt(signal);
+  } catch (const Error& error) {
+    if (CaughtSignal() == 0) throw;
+    throw Error(error.code(), "Interrupted. The same command resumes the copy");
   }
 }
 

@@ -1,4 +1,4 @@
-// cli/copy_check.h: reads a table and its copy side by side.
+// cli/copy/check.h: reads a table and its copy side by side.
 #pragma once
 
 #include <cstdint>

@@ -1,12 +1,24 @@
-#include "cli/signals.h"
+#include "cli/common/signals.h"
 
 #include <csignal>
 #include <initializer_list>
 
+#include "hblite/error.h"
+
 namespace hblite::cli {
+namespace {
+
+std::atomic<int> received = 0;
+
+}  // namespace
+
+int CaughtSignal() { return received; }
+
+void CheckInterrupt() {
+  if (received != 0) throw Error(ErrorCode::kDoNotRetry, "Interrupted");
+}
 
 std::atomic<int>& CatchSignals() {
-  static std::atomic<int> received = 0;
   struct sigaction action = {};  // Without SA_RESTART, so that it ends a wait for input.
   action.sa_handler = [](int number) { received = number; };
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {

@@ -1,10 +1,10 @@
-// cli/copy_journal.h: how far an unfinished copy has come, kept in a small store of its own.
+// cli/copy/journal.h: how far an unfinished copy has come, kept in a small store of its own.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "cli/copy.h"
+#include "cli/copy/copy.h"
 #include "hblite/connection.h"
 
 namespace hblite::cli {

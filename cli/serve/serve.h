@@ -1,4 +1,4 @@
-// cli/serve.h: `hblite serve`.
+// cli/serve/serve.h: `hblite serve`.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// cli/store.h: the STORE argument of every tool: a folder, or the URL of a server or cluster.
+// cli/common/store.h: the STORE argument of every tool: a folder, or the URL of a server or
+// cluster.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ bool IsUrl(std::string_view folder_or_url);
 // Without `create`, a missing or empty folder throws kNotAStore. A folder that a server holds
 // throws kLocked, with the server's URL.
 // For a URL, options of the engine throw kUnsupported, but for manual_maintenance without `create`,
-// by which a tool only means to leave a folder as it is.
+// by which a tool only means to leave a folder as it is. A caught signal ends its waits.
 Connection OpenStore(const std::string& folder_or_url, const Options& options, bool create);
 
 // Connection::Open, whose kLocked gives the server's URL.

@@ -1,12 +1,15 @@
-#include "cli/store.h"
+#include "cli/common/store.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
 #include <filesystem>
 
+#include "cli/common/signals.h"
 #include "client/settings.h"
 #include "hblite/client.h"
 
@@ -27,6 +30,26 @@ std::string UrlOfServer(const std::string& folder) {
   return Bytes::ToStringBinary({text.data(), static_cast<std::size_t>(size - 1)});
 }
 
+// HOST:PORT, localhost or an IP address. A time of day, as in a backup's name, has too few digits.
+bool LooksLikeAddress(const std::string& name) {
+  const std::size_t colon = name.rfind(':');
+  const std::string host = name.substr(0, colon);
+  const bool has_port = colon != std::string::npos && name.size() - colon > 4 &&
+                        name.find_last_not_of("0123456789") == colon;
+  in_addr address{};
+  return name.find('/') == std::string::npos &&
+         (has_port || host == "localhost" || inet_pton(AF_INET, host.c_str(), &address) == 1);
+}
+
+void RefuseAddress(const std::string& folder) {
+  if (!LooksLikeAddress(folder) || std::filesystem::exists(folder)) return;
+  throw Error(
+      ErrorCode::kIllegalArgument,
+      fmt::format("'{0}' looks like an address. For a server, write hbase+zk://HOST:2181 or "
+                  "hbase+rpc://HOST:16020; for a new folder, ./{0}",
+                  folder));
+}
+
 }  // namespace
 
 bool IsUrl(std::string_view folder_or_url) {
@@ -38,11 +61,12 @@ Connection OpenStore(const std::string& folder_or_url, const Options& options, b
   if (IsUrl(folder_or_url)) {
     Options remote = options;
     remote.manual_maintenance = options.manual_maintenance && create;
-    return Connect(folder_or_url, remote);
+    return Connect(folder_or_url, remote, [] { return CaughtSignal() != 0; });
   }
   // Opening would make an empty store, and a mistyped name would pass for one with nothing in it.
   if (!create &&
       (!std::filesystem::is_directory(folder_or_url) || std::filesystem::is_empty(folder_or_url))) {
+    RefuseAddress(folder_or_url);
     throw Error(ErrorCode::kNotAStore, "There is no store in " + folder_or_url);
   }
   return OpenFolder(folder_or_url, options);
@@ -50,6 +74,7 @@ Connection OpenStore(const std::string& folder_or_url, const Options& options, b
 
 Connection OpenFolder(const std::string& folder, const Options& options) try {
   if (IsUrl(folder)) throw Error(ErrorCode::kIllegalArgument, folder + " is a URL, not a folder");
+  RefuseAddress(folder);
   return Connection::Open(folder, options);
 } catch (const Error& error) {
   const std::string url = error.code() == ErrorCode::kLocked ? UrlOfServer(folder) : "";

@@ -1,4 +1,4 @@
-#include "cli/serve.h"
+#include "cli/serve/serve.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -7,16 +7,17 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <memory>
 #include <thread>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
-#include "cli/config.h"
-#include "cli/shell.h"
-#include "cli/store.h"
+#include "cli/common/configuration.h"
+#include "cli/common/store.h"
+#include "cli/serve/heap.h"
+#include "cli/serve/init_script.h"
+#include "cli/serve/site_file.h"
 #include "hblite/connection.h"
+#include "inspect/words.h"
 #include "io/stderr_log.h"
 #include "model/attribute.h"
 #include "server/net/network.h"
@@ -25,14 +26,6 @@
 
 namespace hblite::cli {
 namespace {
-
-// Any thread may fill a memstore or the cache. With a heap for each, what one has freed would be of
-// no use to the next, and the process would outgrow its budget by half.
-void ShareOneHeap() {
-#ifdef __GLIBC__
-  mallopt(M_ARENA_MAX, 1);
-#endif
-}
 
 // Whoever asks for a free RPC port runs servers side by side, and wants no fixed port taken.
 server::ServerOptions ServerOptionsOf(const ServeOptions& options) {
@@ -73,48 +66,71 @@ void TerminateAtEndOfStdin(const std::weak_ptr<net::TerminationSignal>& handler)
   }).detach();
 }
 
+server::Server StartServer(const Connection& store, const server::ServerOptions& options) try {
+  return {store, options};
+} catch (const Error& error) {
+  if (!std::string_view(error.what()).ends_with(std::strerror(EADDRINUSE))) throw;
+  throw Error(error.code(), fmt::format("{}. Choose another with --zk-port, --rpc-port, "
+                                        "--thrift-port or --http-port; 0 takes a free one",
+                                        error.what()));
+}
+
+void SayReady(const server::Server& server) {
+  // Unlike fmt::print, this does not throw if the reader has gone.
+  std::printf("{\"zookeeper\":%d,\"rpc\":%d,\"thrift\":%d,\"http\":%d}\n", server.zookeeper_port(),
+              server.rpc_port(), server.thrift_port(), server.http_port());
+  std::fflush(stdout);
+  if (isatty(STDERR_FILENO) == 0) return;
+  const Attributes keys = server.ClientKeys();
+  io::LogToStderr(
+      fmt::format("Serving until Ctrl-C. Try `hblite shell hbase+rpc://{}`, or open http://{}:{}",
+                  keys.at("hbase.masters"), keys.at("hbase.zookeeper.quorum"), server.http_port()));
+}
+
 }  // namespace
 
 void CheckServe(const ServeOptions& options) { server::Server::Check(ServerOptionsOf(options)); }
 
 int RunServe(const ServeOptions& options) {
-  const server::ServerOptions serving = ServerOptionsOf(options);
+  server::ServerOptions serving = ServerOptionsOf(options);
   server::Server::Check(serving);
 
   std::optional<InitScript> init;
-  if (!options.init_script.empty()) init.emplace(options.init_script);
+  if (!options.init_script.empty()) {
+    init.emplace(options.init_script, options.store.configuration, !options.folder.empty());
+  }
 
   if (const std::string summary = SummaryOfFiles(); !summary.empty()) io::LogToStderr(summary);
-  ShareOneHeap();
+  const std::jthread heap_keeper = KeepHeapSmall();
   Options storing = options.store;
   storing.warn = io::LogToStderr;
   storing.clock = server::NewServingClock();
   Connection store = options.folder.empty() ? Connection::OpenInMemory(storing)
                                             : OpenFolder(options.folder, storing);
   std::signal(SIGPIPE, SIG_IGN);
-  if (init) init->Run(store, storing.configuration);
+  if (init) {
+    init->RunAtStart(store);
+    serving.after_reset = [&] { init->RunAfterReset(store); };
+  }
   {
     const auto termination = std::make_shared<net::TerminationSignal>();
-    const server::Server server(store, serving);
+    const server::Server server = StartServer(store, serving);
     const ServingNote note(options.folder, options.bind, server.rpc_port());
     if (server.thrift_port() == 0)
       io::LogToStderr("With Kerberos, Thrift is off and HTTP shows no data");
     if (!options.client_conf_folder.empty()) {
       WriteSiteFile(options.client_conf_folder, server.ClientKeys());
     }
-    // Unlike fmt::print, this does not throw if the reader has gone.
-    std::printf("{\"zookeeper\":%d,\"rpc\":%d,\"thrift\":%d,\"http\":%d}\n",
-                server.zookeeper_port(), server.rpc_port(), server.thrift_port(),
-                server.http_port());
-    std::fflush(stdout);
+    SayReady(server);
     if (options.exit_with_stdin) TerminateAtEndOfStdin(termination);
     termination->Wait();
   }
   const Metrics metrics = store.admin().GetMetrics();
   store.Close();
   if (!options.folder.empty()) {
-    io::LogToStderr(fmt::format("Stopped cleanly after {} log records and {} syncs",
-                                metrics.log_records, metrics.log_syncs));
+    io::LogToStderr(fmt::format("Stopped cleanly after {} and {}",
+                                inspect::Counted(metrics.log_records, "log record"),
+                                inspect::Counted(metrics.log_syncs, "sync")));
   }
   return 0;
 }

@@ -1,4 +1,4 @@
-#include "cli/copy_check.h"
+#include "cli/copy/check.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-// cli/copy.h: `hblite copy`.
+// cli/copy/copy.h: `hblite copy`.
 #pragma once
 
 #include <string>
