@@ -77,10 +77,13 @@ class Remote final : public api::Backend {
 }  // namespace
 }  // namespace client
 
-Connection Connect(std::string_view url, const Options& options) {
+Connection Connect(std::string_view url, const Options& options,
+                   std::function<bool()> interrupted) {
   Options read = options;
   read.configuration = Configuration::Load({.overrides = options.configuration}).Values();
-  return api::Access::Wrap(std::make_shared<client::Remote>(client::Settings(url, read)));
+  client::Settings settings(url, read);
+  settings.interrupted = std::move(interrupted);
+  return api::Access::Wrap(std::make_shared<client::Remote>(std::move(settings)));
 }
 
 }  // namespace hblite

@@ -148,7 +148,7 @@ Time Retry::CallDeadline() const { return std::min(end_, Now() + context_->setti
 
 void Retry::After(const Failure& failure) {
   constexpr std::array kPauses = {1, 2, 3, 5, 10, 20, 40, 100, 100, 100, 100, 200};  // HBase's.
-  context_->ThrowIfClosed();
+  context_->ThrowIfStopped();
   may_have_applied_ = may_have_applied_ || failure.may_have_applied;
   milliseconds pause =
       context_->settings.pause * kPauses.at(std::min<std::size_t>(failures_, kPauses.size() - 1));
@@ -184,7 +184,7 @@ void Retry::Poll(std::string_view waiting_for, const std::function<bool()>& done
 }
 
 void Retry::Sleep(milliseconds time) const {
-  for (const Time end = Now() + time; Now() < end; context_->ThrowIfClosed()) {
+  for (const Time end = Now() + time; Now() < end; context_->ThrowIfStopped()) {
     std::this_thread::sleep_until(std::min(end, Now() + kWaitSlice));
   }
 }

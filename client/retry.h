@@ -48,12 +48,19 @@ struct Context {
       throw Error(ErrorCode::kClosed, "The connection is closed");
     }
   }
+
+  // For a call that is waiting. One that need not wait may finish, so it can tidy up.
+  void ThrowIfStopped() const {
+    ThrowIfClosed();
+    if (interrupted()) throw Error(ErrorCode::kTimeout, "Interrupted while waiting for the server");
+  }
+  [[nodiscard]] bool interrupted() const { return settings.interrupted && settings.interrupted(); }
 };
 
 using Time = std::chrono::steady_clock::time_point;
 inline Time Now() { return std::chrono::steady_clock::now(); }
 
-// No wait is longer than this without a look at Context::closed.
+// No wait is longer than this without a call of Context::ThrowIfStopped.
 inline constexpr std::chrono::milliseconds kWaitSlice{50};
 
 // The tries and the time that one operation may take.

@@ -60,16 +60,26 @@ bool Bytes::ToBoolean(std::string_view bytes) {
 
 std::string Bytes::ToStringBinary(std::string_view bytes) {
   constexpr std::string_view kHex = "0123456789ABCDEF";
-  std::string text;
-  text.reserve(bytes.size());
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= ' ' && byte <= '~' && byte != '\\') {
-      text += c;
-    } else {
-      text += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
-    }
+  const auto is_plain = [](unsigned char byte) {
+    return static_cast<int>(static_cast<unsigned char>(byte - ' ') <= '~' - ' ') &
+           static_cast<int>(byte != '\\');
+  };
+  std::size_t size = 0;
+  for (const char byte : bytes) size += 4 - 3 * is_plain(byte);
+  if (size == bytes.size()) return std::string(bytes);
+
+  // Random bytes would defeat a branch, so each is written both ways, and the end moves on.
+  std::string text(size + 3, '\0');
+  char* at = text.data();
+  for (const unsigned char byte : bytes) {
+    const int plain = is_plain(byte);
+    at[0] = static_cast<char>('\\' + plain * (byte - '\\'));
+    at[1] = 'x';
+    at[2] = kHex[byte >> 4];
+    at[3] = kHex[byte & 15];
+    at += 4 - 3 * plain;
   }
+  text.resize(size);
   return text;
 }
 

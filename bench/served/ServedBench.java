@@ -120,7 +120,7 @@ public final class ServedBench {
       target.admin.createTable(Target.describe(JavaLines.ROWS.table()).build());
       figure = Figure.of(JavaLines.puts(threads, Durability.FSYNC_WAL), target);
     }
-    Matcher counts = find("(\\d+) log records and (\\d+) syncs", Files.readString(LOG));
+    Matcher counts = find("(\\d+) log records? and (\\d+) sync", Files.readString(LOG));
     System.out.printf(
         "| %d thread%s | %,.0f | %.1f | %.1f |%n",
         threads,

@@ -62,7 +62,7 @@ class Pipe {
   }
 
   std::unique_ptr<net::Session> session_;
-  net::ByteBudget budget_ = kRequestBudget;
+  net::ByteBudget budget_{kRequestBudget};
   net::Inbox inbox_{budget_};
   bool closed_ = false;
 };
