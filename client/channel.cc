@@ -1,6 +1,6 @@
 #include "client/channel.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <set>

@@ -1,5 +1,5 @@
 // An explanation as the shell prints it.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "hblite/schema.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <type_traits>

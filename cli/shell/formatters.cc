@@ -1,6 +1,6 @@
 #include "cli/shell/formatters.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>

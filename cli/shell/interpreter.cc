@@ -1,6 +1,6 @@
 #include "cli/shell/interpreter.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 

@@ -1,6 +1,6 @@
 #include "cli/shell/schema_text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/transfer/batch.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/shell/refuse.h"
 

@@ -1,6 +1,6 @@
 #include "server/http/api.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>

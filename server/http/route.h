@@ -3,7 +3,7 @@
 // The JSON library is slow to compile, so few files should include this.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

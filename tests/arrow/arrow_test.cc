@@ -1,7 +1,7 @@
 // Rows into batches, read back through the C data interface as its specification lays it out.
 #include "hblite/arrow.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <malloc.h>
 

@@ -144,7 +144,8 @@ TEST_F(ConfigurationTest, RefusesWhatIsPastALimit) {
     entities += "<!ENTITY e" + std::to_string(i) + " '" + ten + "'>";
   }
   const std::string doctype = "<!DOCTYPE configuration [" + entities + "]>";
-  EXPECT_THAT(Failure(doctype + Site(Property("a", "&e9;"))), HasSubstr("longer than 1048576"));
+  // Too few laughs for Expat's own limit, which some releases apply before they expand any.
+  EXPECT_THAT(Failure(doctype + Site(Property("a", "&e5;&e5;&e5;"))), HasSubstr("than 1048576"));
   EXPECT_THAT(Failure(doctype + Site("&e9;")), HasSubstr("amplification"));
 
   std::string body = Property("big", std::string(600'000, 'x'));

@@ -1,5 +1,5 @@
 // Random operations go to the engine and to a plain model, which must agree on every answer.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
