@@ -13,7 +13,7 @@ target_compile_definitions(hblite_shell PRIVATE HBLITE_VERSION="${PROJECT_VERSIO
 # Tables to and from files.
 hblite_sources(sources transfer)
 add_library(hblite_transfer STATIC ${sources})
-target_link_libraries(hblite_transfer PUBLIC hblite_api fmt::fmt PRIVATE ${LIBCSV})
+target_link_libraries(hblite_transfer PUBLIC hblite_api fmt::fmt PRIVATE hblite_filter ${LIBCSV})
 target_include_directories(hblite_transfer SYSTEM PRIVATE ${RAPIDJSON})
 
 hblite_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} common copy serve)

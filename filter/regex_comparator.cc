@@ -18,6 +18,7 @@
 #include "filter/arguments.h"
 #include "filter/java_regex.h"
 #include "filter/text.h"
+#include "filter/utf8.h"
 #include "hblite/comparator.h"
 
 namespace hblite {
@@ -180,7 +181,9 @@ RegexStringComparator::RegexStringComparator(std::string_view pattern, int flags
 
 int RegexStringComparator::Compare(std::string_view stored) const {
   std::string decoded;
-  if (stored.empty() || !text::IsAscii(stored)) {  // An empty view may have no address.
+  const bool is_plain =
+      text::IsAscii(stored) || (compiled_->charset == text::Charset::kUtf8 && text::IsUtf8(stored));
+  if (stored.empty() || !is_plain) {  // An empty view may have no address.
     decoded = text::ToUtf8(text::Decode(stored, compiled_->charset));
     stored = decoded;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cwctype>
+#include <utility>
 
 #include "hblite/error.h"
 
@@ -30,6 +31,23 @@ char32_t TakeMultibyte(std::string_view& bytes) {
   return code >= 0xD800 && code <= 0xDFFF ? kReplacement : code;
 }
 
+char32_t TakeCharacter(std::string_view& bytes, Charset charset) {
+  const auto byte = static_cast<unsigned char>(bytes.front());
+  if (byte >= 0x80 && charset == Charset::kUtf8) return TakeMultibyte(bytes);
+  bytes.remove_prefix(1);
+  return byte >= 0x80 && charset == Charset::kAscii ? kReplacement : byte;
+}
+
+constexpr std::size_t kMaxCharacterBytes = 4;
+
+// Returns the end of what it wrote.
+char* WriteUtf8(char* at, char32_t code) {
+  int more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
+  *at++ = static_cast<char>(more == 0 ? code : 0xFF80U >> more | code >> 6 * more);
+  while (more-- > 0) *at++ = static_cast<char>(0x80 | (code >> 6 * more & 0x3F));
+  return at;
+}
+
 locale_t UnicodeLocale() {
   static const auto locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (locale == nullptr) {
@@ -49,26 +67,15 @@ bool IsAscii(std::string_view bytes) {
 std::u32string Decode(std::string_view bytes, Charset charset) {
   std::u32string text;
   text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    if (byte >= 0x80 && charset == Charset::kUtf8) {
-      text.push_back(TakeMultibyte(bytes));
-    } else {
-      text.push_back(byte >= 0x80 && charset == Charset::kAscii ? kReplacement : byte);
-      bytes.remove_prefix(1);
-    }
-  }
+  while (!bytes.empty()) text.push_back(TakeCharacter(bytes, charset));
   return text;
 }
 
 std::string ToUtf8(std::u32string_view text) {
-  std::string bytes;
-  bytes.reserve(text.size());
-  for (const char32_t code : text) {
-    int more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
-    bytes.push_back(static_cast<char>(more == 0 ? code : 0xFF80U >> more | code >> 6 * more));
-    while (more-- > 0) bytes.push_back(static_cast<char>(0x80 | (code >> 6 * more & 0x3F)));
-  }
+  std::string bytes(kMaxCharacterBytes * text.size(), '\0');
+  char* at = bytes.data();
+  for (const char32_t code : text) at = WriteUtf8(at, code);
+  bytes.resize(at - bytes.data());
   return bytes;
 }
 
@@ -86,25 +93,29 @@ bool MayLowerToAscii(std::string_view bytes) {
          bytes.find(kDottedCapitalI) != std::string_view::npos;
 }
 
-std::string ToLowerCase(std::string_view bytes) {
+[[gnu::flatten]] std::string ToLowerCase(std::string_view bytes) {
   if (IsAscii(bytes)) return AsciiToLowerCase(bytes);
   const auto locale = UnicodeLocale();
-  const std::u32string text = Decode(bytes, Charset::kUtf8);
-  const auto has_case = [&](std::size_t i) {
-    return i < text.size() &&
-           (iswlower_l(text[i], locale) != 0 || iswupper_l(text[i], locale) != 0);
+  const auto has_case = [&](char32_t c) {
+    return iswlower_l(c, locale) != 0 || iswupper_l(c, locale) != 0;
   };
-  std::u32string lower;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == U'\u0130') {  // The dot of a dotted capital I survives as a mark.
-      lower += U"i\u0307";
-    } else if (text[i] == U'\u03A3' && has_case(i - 1) && !has_case(i + 1)) {  // Final sigma.
-      lower += U'\u03C2';
+  const auto starts_with_case = [&](std::string_view rest) {
+    return !rest.empty() && has_case(TakeCharacter(rest, Charset::kUtf8));
+  };
+  std::string lower(3 * bytes.size(), '\0');  // A stray byte becomes three.
+  char* at = lower.data();
+  for (char32_t c = 0; !bytes.empty();) {
+    const char32_t before = std::exchange(c, TakeCharacter(bytes, Charset::kUtf8));
+    if (c == U'\u0130') {  // The dot of a dotted capital I survives as a mark.
+      at = WriteUtf8(WriteUtf8(at, 'i'), U'\u0307');
+    } else if (c == U'\u03A3' && has_case(before) && !starts_with_case(bytes)) {  // Final sigma.
+      at = WriteUtf8(at, U'\u03C2');
     } else {
-      lower += static_cast<char32_t>(towlower_l(text[i], locale));
+      at = WriteUtf8(at, towlower_l(c, locale));
     }
   }
-  return ToUtf8(lower);
+  lower.resize(at - lower.data());
+  return lower;
 }
 
 }  // namespace hblite::text

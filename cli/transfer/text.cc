@@ -3,56 +3,18 @@
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
-#include <bit>
-
+#include "filter/utf8.h"
 #include "model/coding.h"
 
 namespace hblite::transfer {
-namespace {
 
-constexpr std::size_t kVectorBytes = Traits::kVectorBytes;
-using Vector [[gnu::vector_size(kVectorBytes)]] = std::uint8_t;
+using text::Union;
+using text::Vector;
 
-std::uint8_t Union(Vector bytes) {
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(bytes);
-  std::uint64_t all = halves[0] | halves[1];
-  for (const int bits : {32, 16, 8}) all |= all >> bits;
-  return static_cast<std::uint8_t>(all);
-}
-
-// A byte of UTF-8 is right or wrong by itself and the three before it.
-constexpr std::size_t kLookBack = 3;
-
-Vector FaultsAt(const char* at) {
-  const auto c = LoadFixed<Vector>(at);
-  const auto last = LoadFixed<Vector>(at - 1);
-  const auto must_continue =
-      (last >= 0xC0) | (LoadFixed<Vector>(at - 2) >= 0xE0) | (LoadFixed<Vector>(at - 3) >= 0xF0);
-  const auto never_valid = (c == 0) | ((c & 0xFE) == 0xC0) | (c > 0xF4);
-  const auto too_long = ((last == 0xE0) & (c < 0xA0)) | ((last == 0xF0) & (c < 0x90));
-  const auto no_character = ((last == 0xED) & (c > 0x9F)) | ((last == 0xF4) & (c > 0x8F));
-  return std::bit_cast<Vector>((must_continue ^ ((c & 0xC0) == 0x80)) | never_valid | too_long |
-                               no_character);
-}
-
-// A decoder branches on the length of each character, and takes ten times as long.
-bool IsLongUtf8(std::string_view bytes) {
-  if (bytes.size() < kLookBack + kVectorBytes) return false;
-  std::array<char, kLookBack + kVectorBytes> start{};
-  bytes.copy(&start[kLookBack], kVectorBytes);
-  const char* end = bytes.data() + bytes.size();
-  Vector faults = FaultsAt(&start[kLookBack]) | FaultsAt(end - kVectorBytes);
-  for (std::size_t at = kVectorBytes; at + kVectorBytes < bytes.size(); at += kVectorBytes) {
-    faults |= FaultsAt(&bytes[at]);
-  }
-  const auto from_end = [end](int count) { return LoadFixed<std::uint8_t>(end - count); };
-  return Union(faults) == 0 && from_end(1) < 0xC0 && from_end(2) < 0xE0 && from_end(3) < 0xF0;
-}
-
-}  // namespace
+static_assert(Traits::kVectorBytes == sizeof(Vector));
 
 std::size_t FindNonUtf8(std::string_view bytes) {
-  if (IsLongUtf8(bytes)) return std::string_view::npos;
+  if (text::IsUtf8(bytes)) return bytes.find('\0');
   rapidjson::MemoryStream in(bytes.data(), bytes.size());
   for (unsigned code = 0; in.Tell() < bytes.size();) {
     const std::size_t at = in.Tell();
