@@ -15,6 +15,7 @@
 #include <rapidjson/error/en.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/shell/refuse.h"
 #include "cli/transfer/formats.h"
@@ -88,12 +89,22 @@ std::string BytesOf(const Json* json, std::string_view key) {
   return std::string(BytesOf(json, key, scratch));
 }
 
+// Tools that keep every number as a double may write 5 as 5.0. Past 2^53 they lose digits.
+std::optional<std::int64_t> WholeNumberOf(const Json& json) {
+  if (json.IsInt64()) return json.GetInt64();
+  if (!json.IsDouble() || std::abs(json.GetDouble()) >= 0x1p53 ||
+      std::trunc(json.GetDouble()) != json.GetDouble())
+    return std::nullopt;
+  return static_cast<std::int64_t>(json.GetDouble());
+}
+
 std::int64_t MillisOf(const Json* json, std::string_view key, std::int64_t otherwise) {
   if (json == nullptr || json->IsNull()) return otherwise;
-  if (!json->IsInt64() || json->GetInt64() < 0 || json->GetInt64() == kLatestTimestamp) {
+  const std::int64_t millis = WholeNumberOf(*json).value_or(-1);
+  if (millis < 0 || millis == kLatestTimestamp) {
     Invalid("Expected a whole number of milliseconds for '{}'", key);
   }
-  return json->GetInt64();
+  return millis;
 }
 
 CellType MarkerOf(const Json& json, std::string_view qualifier) {
@@ -201,7 +212,9 @@ class JsonReader : public Reader {
 
  private:
   void ReadSchema(const Json& json) {
-    if (!json["hblite"].IsInt() || json["hblite"].GetInt() != kJsonVersion) {
+    if (!json["hblite"].IsNumber())
+      Invalid("Expected the format's version, a number, for 'hblite'");
+    if (WholeNumberOf(json["hblite"]) != kJsonVersion) {
       throw Error(ErrorCode::kNewerFormat, "This hblite reads only version 1 of the format");
     }
     const auto [version, table, attributes, families, splits] =

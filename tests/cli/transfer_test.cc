@@ -105,6 +105,21 @@ TEST(Import, ReadsFilesAsPeopleSaveThem) {
   }
 }
 
+TEST(Import, TakesWholeNumbersThatAreWrittenWithAPoint) {
+  const Store store;
+  const auto load = [&](const std::string& timestamp) {
+    return store.Load(R"({"hblite":1.0,"families":[{"name":"f"}]})"
+                      "\n"
+                      R"({"row":"r","cells":[{"column":"f:q","value":"v","timestamp":)" +
+                          timestamp + "}]}\n{\"end\":true}",
+                      kJson);
+  };
+  for (const char* inexact : {"5.5", "1e18"})
+    EXPECT_NE(load(inexact).find("whole number"), std::string::npos);
+  ASSERT_EQ(load("1700000000123.0"), "");
+  EXPECT_EQ(store.Cells(true), "r/f:q=v@1700000000123;");
+}
+
 TEST(Text, AgreesWithADecoder) {
   const std::string_view pieces[] = {"a", "é", "数", "😀", "\xED\x9F\xBF", "\xF4\x8F\xBF\xBF", "b"};
   const std::string_view edges(
