@@ -141,7 +141,9 @@ void ReadSecurity(Keys& keys, Settings& settings) {
   settings.user = UserName();
   settings.identity = {keys.Text("hbase.client.keytab.principal"),
                        keys.Text("hbase.client.keytab.file")};
-  settings.protections = sasl::ParseProtections(keys.Text("hbase.rpc.protection"));
+  // Unless told, it takes the strongest that the server offers.
+  settings.protections =
+      sasl::ParseProtections(keys.Text("hbase.rpc.protection", "privacy,integrity,authentication"));
   auto& masters = settings.master_principals;
   auto& region_servers = settings.region_server_principals;
   masters = SplitList(keys.Text("hbase.master.kerberos.principal"));

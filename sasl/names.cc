@@ -38,9 +38,7 @@ std::string CanonicalName(const std::string& host) {
 }  // namespace
 
 Protections ParseProtections(std::string_view text) {
-  // HBase's default is the last alone, so this agrees with that too.
-  if (text.empty())
-    return {Protection::kPrivacy, Protection::kIntegrity, Protection::kAuthentication};
+  if (text.empty()) return {Protection::kAuthentication};
   Protections protections;
   for (std::size_t begin = 0; begin <= text.size();) {
     const std::string_view word = text.substr(begin, text.find(',', begin) - begin);
