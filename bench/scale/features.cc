@@ -32,6 +32,7 @@ class Features {
     RowWrites();
     LargeRequests();
     Maintenance();
+    ChangeFeed();
     return readings_;
   }
 
@@ -175,6 +176,38 @@ class Features {
     }
     Time("Batch of puts, increments and gets, an action", 5, mixed.size(),
          [&](auto) { Expect(table.Batch(mixed).back().row.size() == 2, "a batch"); });
+  }
+
+  void ChangeFeed() {
+    Feed feed(db_);
+    FeedPosition from;
+    const auto count = [](ChangeStream stream) {
+      std::uint64_t changes = 0;
+      while (stream.Next() != nullptr) ++changes;
+      return changes;
+    };
+    feed.Subscribe("bench", "t");
+    Time("Feed: snapshot, a row", 3, rows_, [&](auto) {
+      ChangeStream stream = feed.Snapshot("bench");
+      from = stream.header().position;
+      Expect(count(std::move(stream)) == rows_ + 1, "a snapshot");  // With the hot row.
+    });
+    Time("Feed: read that finds nothing", 100, 1,
+         [&](auto) { Expect(count(feed.Read("bench", from)) == 0, "an idle read"); });
+    const std::uint64_t changed = rows_ / 10;
+    Time("Feed: put to a subscribed table", changed, 1, [&](std::uint64_t step) {
+      table_.Put(Put(data_.Key(step * 10)).Add(kFamily, "q0", "changed"));
+    });
+    for (const auto& [title, view] :
+         {std::pair("Feed: every change, a change", FeedView::kEveryChange),
+          {"Feed: changed rows, a row", FeedView::kChangedRows}}) {
+      const auto read = [&, view = view] { return feed.Read("bench", from, view); };
+      Time(title, 3, changed, [&](auto) { Expect(count(read()) == changed, "the changes"); });
+    }
+    Time("Feed: major compaction of a subscribed table, a row", 1, rows_, [&](auto) {
+      admin_.Flush("t");
+      admin_.MajorCompact("t");
+    });
   }
 
   void Maintenance() {

@@ -334,6 +334,21 @@ TEST_F(Following, ASnapshotHoldsNothingThatACrashTakesBack) {
   other.CheckEquals(*db_);
 }
 
+TEST_F(Following, APositionIsNotThatOfAWriteThatACrashTakesBack) {
+  Create("u");
+  Write(1);
+  for (int i = 0; i < 3; ++i) {
+    table("u").Put(Put("r").Add("f", "q", "1").WithDurability(Durability::kSkipWal));
+  }
+  sink_.CatchUp(*db_, /*acknowledge=*/false);
+  table().Put(Put("r").Add("f", "q", "1").WithDurability(Durability::kAsyncWal));
+  table("u").Put(Put("r").Add("f", "q", "1").WithDurability(Durability::kSkipWal));
+  sink_.CatchUp(*db_, /*acknowledge=*/false);
+  Crash();
+  Write(2);
+  EXPECT_EQ(CatchUpAndCheck(), 1U);
+}
+
 TEST_F(Following, BadCallsNameTheirCause) {
   Feed feed(*db_);
   feed.Subscribe("sink", "default:t");
@@ -390,7 +405,9 @@ TEST_F(Following, RandomHistoriesLeaveAnEqualCopy) {
         random, {.rows = 6, .qualifiers = 2, .key_bytes = 3, .cells_per_put = 3, .value_bytes = 8},
         now);
     Drop("t");
-    admin().CreateTable(generator.NewSchema(), generator.NewSplits());
+    TableDescriptor schema = generator.NewSchema();
+    schema.families[0].new_version_behavior = random.OneIn(4);
+    admin().CreateTable(schema, generator.NewSplits());
     for (int step = 0; step < 400; ++step, now = clock.WallMillis()) {
       const int choice = random.Between(0, 99);
       const std::string& row = generator.AnyRow();

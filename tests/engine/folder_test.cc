@@ -141,6 +141,41 @@ TEST_F(Folder, AStoreOfFormat2OpensWhole) {
   EXPECT_EQ(db.admin().GetRegions("t").size(), 2U);
 }
 
+// Left by a kill: a family for each codec, a snapshot, a split, a live log, and a subscription that
+// is behind by an old log, an expiry note and an alter. A value is 200 times one letter.
+TEST_F(Folder, AStoreOfFormat3OpensWhole) {
+  std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-3", folder_.path());
+  const Connection db = Open();
+  db.admin().CloneSnapshot("s", "clone");
+  const auto letters = [](std::span<const Cell> cells) {
+    std::string text;
+    for (const Cell& cell : cells) {
+      text += cell.is_marker() ? '-' : cell.value.front();
+      EXPECT_EQ(cell.value, std::string(cell.is_marker() ? 0 : 200, text.back()));
+    }
+    return text;
+  };
+  const auto rows = [&](const char* table) {
+    std::string text;
+    for (const Row& row : db.table(table).Scan(Scan().WithAllVersions())) {
+      text.append(" ").append(row.key()).append(":").append(letters(row.cells()));
+    }
+    return text;
+  };
+  EXPECT_EQ(rows("n:t"), " r1:ofofofofof r2:fffff r3:fffff r4:lllll");
+  EXPECT_EQ(rows("clone"), " r0:fffff r1:fffff r2:fffff r3:fffff");
+  EXPECT_EQ(db.admin().GetRegions("n:t").size(), 2U);
+
+  Feed feed(db);
+  ChangeStream stream =
+      feed.Read("sink", feed.subscriptions().at(0).oldest.value(), FeedView::kEveryChange);
+  std::string changes;
+  while (const Change* change = stream.Next()) {
+    changes += " " + change->row + change->schema.name + ":" + letters(change->cells.cells());
+  }
+  EXPECT_EQ(changes, " r1:ooooo r9: n:t: r4:lllll r0:-----");
+}
+
 TEST_F(Folder, AnAttributeThatFormat1StoredUnreadDoesNotKeepTheStoreShut) {
   std::filesystem::copy(HBLITE_FIXTURES_FOLDER "/format-1-bad-attribute", folder_.path());
   std::string warnings;

@@ -323,6 +323,37 @@ TEST_F(Store, TheCountersAccountForEveryByteWritten) {
 }
 
 // Watches the size of the folder at every call, with and without background work.
+// With no budget, on a disk that nothing else uses.
+TEST_F(Store, AStoreThatFillsItsDiskCanShrink) {
+  options_.file_system = NewMemoryFileSystem(8 * kMiB);
+  options_.warn = [](std::string_view message) { ADD_FAILURE() << message; };
+  ReopenAutomatic();
+  const auto fill = [&] {
+    int rows = 0;
+    while (!CodeOf([&] { Write(rows); })) Pass(++rows % 50 == 0 ? 1ms : 0ms);
+    EXPECT_THAT(ErrorOf([&] { Write(rows); }), HasSubstr("NoSpace: /store is full"));
+    EXPECT_GT(rows * 1000U, 8 * kMiB * 85 / 100);
+    EXPECT_EQ(CountRows(), rows);
+    return rows;
+  };
+  Create("t");
+  const int rows = fill();
+  Reopen();
+  for (int i = 0; i < rows; ++i) table().Delete(Delete(fmt::format("{:06}", i)));
+  Pass(1ms);
+  fill();
+  Drop("t");
+  Create("t", {.name = "f", .ttl_seconds = 60});
+  fill();
+  Pass(2min);
+  fill();
+}
+
+TEST_F(Store, OptionsTakeSizesAsTheCommandDoes) {
+  ReopenAutomatic({{"hbase.server.keyvalue.maxsize", " 2k"}});
+  EXPECT_THAT(ErrorOf([&] { Write(1, 2048); }), HasSubstr("limit of 2048 bytes"));
+}
+
 class DiskBudget : public Store, public testing::WithParamInterface<bool> {
  protected:
   static constexpr std::size_t kBudget = 8 * kMiB;
