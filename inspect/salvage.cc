@@ -11,6 +11,7 @@
 #include <map>
 #include <utility>
 
+#include "feed/retention.h"
 #include "hblite/connection.h"
 #include "hblite/verify.h"
 #include "inspect/examination.h"
@@ -201,7 +202,9 @@ class Salvager {
         found_.mending->AddFamilyIfUnknown(table, family);
       }
     }
-    found_.manifest.subscriptions.clear();  // No position of the feed holds for the copy.
+    for (manifest::SubscriptionRecord& record : found_.manifest.subscriptions) {
+      record = feed::Lapsed(record, "the store was salvaged");
+    }
     found_.manifest.old_logs.clear();
     found_.manifest.logs = {found_.logs.begin(), found_.logs.end()};
     std::uint64_t writes = 0;

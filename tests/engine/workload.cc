@@ -13,6 +13,9 @@ using enum Durability;
 
 constexpr std::string_view kUnlogged = "-unlogged";
 
+// Its rows change with time and with compactions, so only its subscriber is checked.
+constexpr const char* kExpiring = "x";
+
 template <typename Map>
 typename Map::mapped_type ValueOr0(const Map& map, const std::string& key) {
   return map.contains(key) ? map.at(key) : typename Map::mapped_type();

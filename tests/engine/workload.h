@@ -29,9 +29,6 @@ class Workload {
   // Each seed favours one kind of step: the one of its last digit.
   static constexpr int kThemes = 10;
 
-  // This table's rows change with time and with flushes, so only its subscriber is checked.
-  static constexpr const char* kExpiring = "x";
-
   // `hook` sees the calls of the run, also those of its restarts, but none that a check makes.
   Workload(std::uint64_t seed, SimulatedDisk::Hook hook);
   ~Workload();

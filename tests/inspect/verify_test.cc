@@ -178,8 +178,7 @@ bool IsLost(const std::vector<Loss>& losses, const Contents::Place& place) {
 void ExpectSameOutside(const std::vector<Loss>& losses, Contents expected, Contents actual) {
   for (Contents* contents : {&expected, &actual}) {
     std::erase_if(contents->cells, [&](const auto& entry) {
-      return IsLost(losses, entry.first) || entry.first.table.starts_with("salvaged:") ||
-             entry.first.table == Workload::kExpiring;
+      return IsLost(losses, entry.first) || entry.first.table.starts_with("salvaged:");
     });
   }
   EXPECT_TRUE(actual.cells == expected.cells) << TextOf(losses);
