@@ -82,7 +82,7 @@ constexpr Key kKeys[] = {
     {"hbase.master.keytab.file", kName},
     {"hbase.regionserver.kerberos.principal", kName},
     {"hbase.regionserver.keytab.file", kName},
-    {"hbase.rpc.protection", kName, "privacy,integrity,authentication"},
+    {"hbase.rpc.protection", kName, "authentication"},
     {"hbase.security.authentication", kName},
 
     // The client of a cluster.
