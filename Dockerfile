@@ -16,5 +16,6 @@ COPY --from=build /hblite/LICENSE /hblite/dist/NOTICES.txt /usr/share/doc/hblite
 RUN install -d -o nobody /data
 USER nobody
 EXPOSE 2181 16020 9090 16010
-ENTRYPOINT ["hblite", "serve", "--bind", "0.0.0.0", "--allow-unauthenticated"]
-CMD ["--memory", "--advertise", "localhost"]
+ENTRYPOINT ["hblite", "serve", "--bind", "0.0.0.0", "--allow-unauthenticated", \
+  "--advertise", "localhost"]
+CMD ["--memory"]

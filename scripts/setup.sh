@@ -6,6 +6,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 hblite_version=$(sed -n 's/^project(hblite VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
 
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2 && return 1; }
+}
+
 # packages_of GROUP...: prints the Debian packages that scripts/packages.txt lists for the groups.
 packages_of() {
   awk -v groups=" ${*/#build/build engine} " 'NF && index(groups, " " $1 " ") { print $2 }' \
@@ -32,15 +38,9 @@ need() {
     return 1
   fi
   echo "hblite: installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2 </dev/null
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
-}
-
-# quietly COMMAND...: shows its output only if it fails.
-quietly() {
-  local output
-  output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2 && return 1; }
+  quietly "${as_root[@]}" apt-get update -qq
+  quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # configure PRESET [-DOPTION...]
