@@ -11,6 +11,9 @@ target_link_options(hblite_python PRIVATE LINKER:--exclude-libs,ALL,--as-needed)
 set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS hblite_python DESTINATION hblite ${in_wheel})
 if(HBLITE_STANDALONE)
+  # auditwheel takes Expat to be on every system, and so would not copy it into the wheel.
+  target_link_options(hblite_python PRIVATE
+    LINKER:--whole-archive,${EXPAT_FOR_PROGRAMS},--no-whole-archive)
   install(TARGETS hblite_standalone DESTINATION hblite/bin ${in_wheel})
 else()
   install(TARGETS hblite DESTINATION hblite/bin ${in_wheel})
