@@ -7,6 +7,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/python.sh"
 export AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=none AWS_SECRET_ACCESS_KEY=none \
   AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1
 
+# These libraries take a second to compile, and each job is a process.
+unset PYTHONDONTWRITEBYTECODE
+export PYTHONPYCACHEPREFIX=$root/build/python/bytecode
+
 # iceberg_venv NAME [PACKAGE==VERSION...]: prints the folder of an environment with what the Hadoop
 # catalog needs, those packages, and the checkout's Python package on the release build.
 iceberg_venv() {

@@ -57,7 +57,9 @@ def contest(rows: int, limit: float) -> Iterator[tuple[str, Cost, Cost]]:
 
         def run(*command: object) -> None:
             line = list(map(str, command))
-            subprocess.run(line, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            done = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
+            if done.returncode:
+                raise SystemExit(f"{line} failed: {done.stderr}")
 
         run(*STEPS, "make", rows)
         run(COMMAND, "import", "store", "t", "rows.csv")

@@ -109,9 +109,9 @@ class Lake:
     def live_files(self):
         return {task.file.file_path for task in self.table().scan().plan_files()}
 
-    def stray_files(self):
+    def stray_files(self, name="t"):
         """Those on disk that no metadata leads to. It fails if one that it leads to is missing."""
-        table = self.table()
+        table = self.table(f"default.{name}")
         used = {table.metadata_location, *(e.metadata_file for e in table.metadata.metadata_log)}
         manifests = set()
         for snapshot in table.snapshots():
@@ -121,7 +121,9 @@ class Lake:
             used.add(manifest.manifest_path)
             used.update(e.data_file.file_path for e in manifest.fetch_manifest_entry(table.io))
         used = {Path(path.removeprefix("file:")) for path in used}
-        found = {path for path in (self.folder / "lake/default/t").rglob("*") if path.is_file()}
+        found = {
+            path for path in (self.folder / "lake/default" / name).rglob("*") if path.is_file()
+        }
         assert used <= found
         return {path.name for path in found - used} - {"version-hint.text"}
 

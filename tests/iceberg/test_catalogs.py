@@ -84,6 +84,36 @@ def test_hive(lake, java):
         )
 
 
+@pytest.mark.usefixtures("java")  # Which keeps it out of the short run.
+def test_files_in_s3(lake):
+    """On moto, which only imitates S3."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    try:
+        endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+        s3 = boto3.client("s3", endpoint_url=endpoint)
+        s3.create_bucket(Bucket="lake")
+        lake.catalog = {
+            "type": "sql",
+            "uri": "sqlite:///catalog.db",
+            "warehouse": "s3://lake/w",
+            "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
+            "s3.endpoint": endpoint,
+            "s3.region": "us-east-1",
+            "s3.path-style-access": "true",
+            "s3.access-key-id": "none",
+            "s3.secret-access-key": "none",
+        }
+        follow_changes(lake, lambda *_: scan(lake.t))
+        listing = s3.list_objects_v2(Bucket="lake", Prefix="w/default/t/data/")["Contents"]
+        assert {f"s3://lake/{each['Key']}" for each in listing if each["Size"]} == lake.live_files()
+    finally:
+        server.stop()
+
+
 def signature(request, body, secret):
     """By AWS's description of Signature Version 4."""
     scope, names = re.search(

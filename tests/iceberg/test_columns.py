@@ -156,6 +156,24 @@ def test_types_widen_and_never_narrow(lake, check, upsert):
     check(expected)
 
 
+def test_a_job_that_is_corrected_after_its_first_load_failed(lake, check):
+    lake.t.put("1", {"f:a": "one"})
+    with pytest.raises(JobError, match="from a family that the table lacks: F"):
+        lake.run(source='columns.a = "F:a"')
+    with pytest.raises(hblite.IllegalArgument):
+        lake.run(source=columns(a="INT"))
+    lake.run(source=columns(a="STRING"))
+    check([{"rowkey": "1", "a": "one"}])
+
+
+def test_columns_are_limited_across_runs(lake):
+    lake.t.put("1", {f"f:{number}": "x" for number in range(30)})
+    lake.run()
+    lake.t.put("2", {f"g:{number}": "x" for number in range(980)})
+    with pytest.raises(JobError, match="over 1000 columns"):
+        lake.run()
+
+
 def test_a_new_mapping_reaches_the_old_rows(lake, check):
     lake.t.put("1", {"f:a": "a", "f:b": "b"})
     lake.run(source=columns(a="STRING"))

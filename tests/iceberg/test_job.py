@@ -1,6 +1,7 @@
 """Job files, and the command."""
 
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from lake import SINK, scan
 
 import hblite.testing
-from hblite.iceberg import JobError, command, job
+from hblite.iceberg import JobError, job
 
 CARRIED_OVER = """
 env {
@@ -48,7 +49,7 @@ sink {
     "iceberg.table.primary-keys"="${primary_key}"
     iceberg.table.partition-keys="bucket(id, 4)"
     iceberg.table.upsert-mode-enabled=true
-    iceberg.table { schema-evolution-enabled=true }
+    iceberg { table { schema-evolution-enabled=true } }
     data_save_mode = custom_processing
     custom_sql = "delete from ${schema_name:edge}_${table_name} where id = 'x';"
     case_sensitive=true
@@ -163,12 +164,12 @@ def test_many_tables_go_to_their_own(lake, check):
     assert len(list((lake.folder / "lake").glob("*/*"))) == 3
 
 
-def test_the_command_says_what_went_wrong(lake, capsys, monkeypatch):
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    assert command.main([str(lake.job(source="table = u"))]) == 1
-    assert capsys.readouterr().err == "hblite: u -> default.u: The store has no table u\n"
-    assert command.main([str(lake.folder / "none.conf")]) == 1
-    assert "No such file" in capsys.readouterr().err
+def test_the_command_says_what_went_wrong(lake):
+    lake.t.put("k", {"f:v": b"\xff"})
+    lake.store.close()
+    done = subprocess.run([*SINK, lake.job()], capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert re.fullmatch("hblite: t -> default.t: .*f:v.*\n", done.stderr)
 
 
 def test_a_missing_extra_gives_the_command_to_install_it():

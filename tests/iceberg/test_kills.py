@@ -48,8 +48,8 @@ class Server:
         ready = json.loads(self.process.stdout.readline())
         self.ports |= {"rpc": ready["rpc"], "thrift": ready["thrift"]}
 
-    def kill(self):
-        self.process.kill()
+    def kill(self, number=signal.SIGKILL):
+        self.process.send_signal(number)
         self.process.communicate()
 
     def shell(self, script):
@@ -153,16 +153,18 @@ def test_after_kills_the_iceberg_table_equals_a_scan(lake, check, server, reques
         for name, sink in sinks.items():
             wait_for(lambda name=name: commits(name) > before[name], sink)
 
+    victims = ["sink", "server"] * kills + ["server, gently"] * (1 + kills // 10)
+    dice.shuffle(victims)
     sinks = {name: start(name) for name in options}
     try:
-        for turn, victim in enumerate(dice.sample(["sink", "server"] * kills, 2 * kills)):
+        for turn, victim in enumerate(victims):
             write_until_both_commit()
             if turn % 4 == 1:
                 assert server.shell(f"split 't', 'r{(turn * 233) % 600:03}'\n").wait() == 0
             shell = server.shell(changes.script())
             time.sleep(dice.uniform(0.01, 0.3))
-            if victim == "server":
-                server.kill()
+            if victim != "sink":
+                server.kill(signal.SIGKILL if victim == "server" else signal.SIGTERM)
                 shell.kill()  # Its retry of a put could write a row of the log twice.
                 shell.wait()
                 server.start()
@@ -184,10 +186,14 @@ def test_after_kills_the_iceberg_table_equals_a_scan(lake, check, server, reques
             sink.wait()
             print(logs[name].read_text())
 
+    assert server.shell("put 't', 'last', 'f:c0', '1'\nput 'log', 'last', 'f:v', '1'\n").wait() == 0
     for name, blocks in options.items():
         lake.run(*blocks)
         expected = server.scan(name)
         assert len(expected) > 100
         check(expected, f"default.{name}")
+        # Only a version of the metadata can be left for good, by a kill just before its removal.
+        strays = lake.stray_files(name)
+        assert [each for each in strays if not each.endswith(".metadata.json")] == []
         # A new load would have mended whatever had gone wrong before it.
         assert "replacing all rows" not in logs[name].read_text()

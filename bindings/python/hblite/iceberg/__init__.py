@@ -17,6 +17,12 @@ class JobError(Error):
     """The job cannot go on as it is written. The message says what to change."""
 
 
+def describe(error: Exception) -> str:
+    """With the table that it befell, and its kind unless it is one of ours."""
+    kind = [] if isinstance(error, Error) else [type(error).__name__]
+    return ": ".join([*getattr(error, "__notes__", []), *kind, str(error)])
+
+
 def run(job_file: str | os.PathLike[str], stop: threading.Event | None = None) -> bool:
     """Runs a job, and says whether it got to its end. A streaming job has none but `stop`.
 

@@ -1,16 +1,47 @@
 """`hblite iceberg JOB`."""
 
 import argparse
+import gc
+import importlib
 import importlib.util
 import logging
+import os
 import signal
 import sys
 import threading
 
-from hblite.iceberg import run
+from hblite.iceberg import describe, run
 
 _INSTALL = "pip install 'hblite[iceberg]'"
 _NEEDED = ("hocon", "pyarrow", "pyiceberg", "pyiceberg_core")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SECONDS = 20
+
+
+def _stop_on_a_signal() -> threading.Event:
+    """By a thread of its own, since the main one may be waiting for a server that has hung."""
+    stop = threading.Event()
+
+    def wait() -> None:
+        signal.sigwait(_SIGNALS)
+        stop.set()
+        signal.sigtimedwait(_SIGNALS, _STOP_SECONDS)
+        print("hblite: stopped without waiting; the next run goes on from here", file=sys.stderr)
+        os._exit(1)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    threading.Thread(target=wait, daemon=True).start()
+    return stop
+
+
+def _load_libraries() -> None:
+    # For buffers of this size it is quicker than Arrow's default, and holds less.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Loading is most of a small job, and makes many objects but no garbage.
+    gc.disable()
+    importlib.import_module("hblite.iceberg.runner")
+    gc.freeze()
+    gc.enable()
 
 
 def main(arguments: list[str]) -> int:
@@ -24,14 +55,8 @@ def main(arguments: list[str]) -> int:
         print(f"hblite: iceberg needs {', '.join(missing)}. Run: {_INSTALL}", file=sys.stderr)
         return 1
 
-    stop = threading.Event()
-
-    def on_signal(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # The second one does not wait.
-        threading.Thread(target=stop.set).start()  # This thread may hold the event's lock.
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, on_signal)
+    stop = _stop_on_a_signal()
+    _load_libraries()
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("hblite").setLevel(logging.INFO)
     try:
@@ -41,7 +66,5 @@ def main(arguments: list[str]) -> int:
     except Exception as error:
         if options.traceback:
             raise
-        where = "".join(f"{note}: " for note in getattr(error, "__notes__", []))
-        kind = "" if type(error).__module__.startswith("hblite") else f"{type(error).__name__}: "
-        print(f"hblite: {where}{kind}{error}", file=sys.stderr)
+        print(f"hblite: {describe(error)}", file=sys.stderr)
     return 1

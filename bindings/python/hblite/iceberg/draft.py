@@ -10,7 +10,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from pyiceberg.catalog import MetastoreCatalog
 from pyiceberg.exceptions import BadRequestError, CommitFailedException
@@ -43,6 +43,7 @@ from hblite.iceberg import JobError
 from hblite.iceberg.hadoop import HadoopCatalog
 
 T = TypeVar("T")
+ManifestCache: TypeAlias = dict[ManifestFile, list[ManifestEntry]]
 log = logging.getLogger(__name__)
 
 _FILES_IN_A_MANIFEST = 512  # Removing one file rewrites its manifest.
@@ -140,8 +141,7 @@ def _live_count(manifest: ManifestFile) -> int:
 class Draft:
     """Discards its files when left, unless they are committed or may be."""
 
-    def __init__(self, table: Table, branch: str, owner: str, earlier: "Draft | None") -> None:
-        """`earlier` only lends the manifests that it has read."""
+    def __init__(self, table: Table, branch: str, owner: str, cache: ManifestCache) -> None:
         self.table = table
         self.branch = branch
         self.schema = table.schema()
@@ -153,8 +153,7 @@ class Draft:
         self._numbers = itertools.count()
         self._written: list[str] = []
         self.may_be_committed = False
-        self._entries: dict[str, list[ManifestEntry]] = {}
-        self._lent: dict[str, list[ManifestEntry]] = earlier._entries if earlier else {}
+        self._cache = cache
 
     def __enter__(self) -> Self:
         return self
@@ -205,15 +204,14 @@ class Draft:
     def _manifests(self) -> list[ManifestFile]:
         base = head(self.table, self.branch)
         manifests = base.manifests(self.table.io) if base else []
+        for gone in self._cache.keys() - manifests:
+            del self._cache[gone]
         return [each for each in manifests if each.has_added_files() or each.has_existing_files()]
 
     def _live(self, manifest: ManifestFile) -> list[ManifestEntry]:
-        path = manifest.manifest_path
-        if path not in self._entries:
-            self._entries[path] = self._lent.get(path) or manifest.fetch_manifest_entry(
-                self.table.io
-            )
-        return self._entries[path]
+        if manifest not in self._cache:
+            self._cache[manifest] = manifest.fetch_manifest_entry(self.table.io)
+        return self._cache[manifest]
 
     def files(self) -> list[FileScanTask]:
         """The data files as the draft stands, each with the position deletes that bear on it."""

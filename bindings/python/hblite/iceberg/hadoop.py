@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from pyiceberg.catalog import WAREHOUSE_LOCATION
@@ -26,6 +27,11 @@ from hblite.iceberg import JobError
 from hblite.iceberg.local_files import SyncedFileIO, local_path, remove_checksum, sync_folder
 
 _VERSION_FILE = re.compile(r"v([0-9]+)(?:\.gz)?\.metadata\.json")
+
+
+def _temporary(folder: Path, version: int, ending: str) -> Path:
+    """If a kill leaves it, the next commit removes it."""
+    return folder / f"temporary-{version}-{uuid.uuid4()}{ending}"
 
 
 class HadoopCatalog(NoopCatalog):
@@ -107,26 +113,33 @@ class HadoopCatalog(NoopCatalog):
         is_gzip = metadata.properties.get("write.metadata.compression-codec", "").lower() == "gzip"
         ending = ".gz.metadata.json" if is_gzip else ".metadata.json"
         folder = self._metadata_folder(identifier)
-        draft, final = folder / f"{uuid.uuid4()}{ending}", folder / f"v{version}{ending}"
+        draft, final = _temporary(folder, version, ending), folder / f"v{version}{ending}"
         try:
             ToOutputFile.table_metadata(metadata, self._io.new_output(str(draft)))
             # An old version's file may be gone, and then its name is free again.
             if self._newest(identifier)[0] >= version:
                 return ""
             os.link(draft, final)  # Unlike a rename, it fails if the name is taken.
-        except FileExistsError:
+        except (FileExistsError, FileNotFoundError):
             return ""
         finally:
             draft.unlink(missing_ok=True)
         sync_folder(folder)
 
-        hint, draft = folder / "version-hint.text", folder / f"{uuid.uuid4()}-version-hint.temp"
+        self._write_hint(folder, version)
+        return f"{self._location(identifier)}/metadata/{final.name}"
+
+    def _write_hint(self, folder: Path, version: int) -> None:
+        hint, draft = folder / "version-hint.text", _temporary(folder, version, ".text")
         with self._io.new_output(str(draft)).create() as stream:
             stream.write(str(version).encode())
         remove_checksum(hint)
-        draft.replace(hint)
+        with suppress(FileNotFoundError):  # A later commit has removed it, and left its own hint.
+            draft.replace(hint)
+        for path in folder.glob("temporary-*"):
+            if int(path.name.split("-")[1]) <= version:
+                path.unlink(missing_ok=True)
         sync_folder(folder)
-        return f"{self._location(identifier)}/metadata/{final.name}"
 
     def purge_table(self, identifier: str | Identifier) -> None:
         """The rename drops it in one step: with half its files gone, it would be an older table."""

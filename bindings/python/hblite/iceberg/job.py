@@ -1,6 +1,7 @@
 """What a job file says: where the rows are, how they become columns, and where they go."""
 
 import fnmatch
+import hashlib
 import os
 import re
 from collections.abc import Callable
@@ -28,6 +29,10 @@ _DATA_SAVE_MODES = ("APPEND_DATA", "DROP_DATA", "CUSTOM_PROCESSING", "ERROR_WHEN
 _MAPPING_OPTIONS = ("columns", "other_columns", "encoding", "key_delimiter", "null_string")
 
 
+def digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
+
+
 @dataclass(frozen=True)
 class Route:
     """One table's way into Iceberg, with the placeholders filled in."""
@@ -45,6 +50,17 @@ class Route:
     schema_save_mode: str
     data_save_mode: str
     custom_delete: BooleanExpression | None
+
+    def mapping_digest(self) -> str:
+        """Of all that decides what a row becomes."""
+        of = self.mapping
+        # Only the order of a key's parts matters.
+        ordered = sorted(of.columns, key=lambda each: "" if each.source == ":part" else each.name)
+        columns = list(map(tuple, ordered))
+        others = (of.discover, of.discover_encoding)
+        return digest(
+            self.upsert, columns, others, of.key_delimiter, of.null_string, of.case_sensitive
+        )
 
     def __str__(self) -> str:
         branch = "" if self.branch == "main" else f" ({self.branch})"

@@ -36,7 +36,7 @@ def parse(path: Path) -> dict[str, Value]:
         raise JobError(str(error)) from error
     # SeaTunnel takes these for two plugins, where HOCON would merge them without a word.
     for plugin in ("hblite", "Iceberg"):
-        if len(re.findall(rf'(?im)^[^#/"\n]*\b{plugin}\s*[=:]?\s*{{', text)) > 1:
+        if len(re.findall(rf'(?m)^[^#/"\n]*\b{plugin}\s*[=:]?\s*{{', text)) > 1:
             raise JobError(f"There are two {plugin} blocks. Give each a job of its own")
     values = {key: config.get_value(f'"{key}"') for key in config}
     return {key: _plain(value) for key, value in values.items() if value is not None}

@@ -95,7 +95,7 @@ class _Changes:
         self._layout = layout
         self._keys = _stored(layout.convert(keys, only_keys=True))
         self._ranges = [pc.min_max(column).as_py() for column in self._keys.columns]
-        self.rows = dict(layout.split(layout.convert(rows).combine_chunks()))
+        self.rows = dict(layout.split(layout.convert(rows)))
 
     def _bounds(self, file: DataFile) -> list[tuple[Any, Any]]:
         """For each key column, the range that the file shares with the changes."""

@@ -7,12 +7,13 @@ import threading
 import time
 from contextlib import ExitStack
 
+import pyarrow as pa
 from pyiceberg import exceptions
 from pyiceberg.catalog import Catalog
 
 from hblite.errors import Unavailable
 from hblite.feed import Feed
-from hblite.iceberg import JobError, catalogs
+from hblite.iceberg import JobError, catalogs, describe
 from hblite.iceberg.job import Job
 from hblite.iceberg.sync import Stopped, Sync
 
@@ -106,10 +107,7 @@ class _Runner:
             except Exception as error:
                 if not _may_pass(error) or (not self._job.streaming and tries == _BATCH_TRIES):
                     raise
-                where = "".join(f"{note}: " for note in getattr(error, "__notes__", []))
-                log.warning(
-                    "%s%s: %s. Trying again in %.1f s", where, type(error).__name__, error, pause
-                )
+                log.warning("%s. Trying again in %.1f s", describe(error), pause)
             if self._stop.wait(pause):
                 raise Stopped
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
@@ -122,6 +120,7 @@ def run(job: Job, stop: threading.Event) -> bool:
             while True:
                 began = time.monotonic()
                 runner.round()
+                pa.default_memory_pool().release_unused()
                 if not job.streaming or stop.wait(began + job.interval_seconds - time.monotonic()):
                     return True
         except Stopped:

@@ -4,17 +4,13 @@ Their names come from the table's UUID, so no other target shares them. A snapsh
 subscription, so each load makes its own: of two sinks that race, either may win.
 """
 
-import hashlib
 from contextlib import suppress
 
 from pyiceberg.table import Table
 
 from hblite.errors import IllegalArgument
 from hblite.feed import Feed
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
+from hblite.iceberg.job import digest
 
 
 class Subscriptions:

@@ -18,10 +18,10 @@ from pyiceberg.table.snapshots import Operation, Snapshot
 from hblite.errors import Error, IllegalArgument, SnapshotNeeded
 from hblite.feed import Feed, Stream, View
 from hblite.iceberg import JobError, progress, rewrite, target, upkeep
-from hblite.iceberg.draft import Draft, head
+from hblite.iceberg.draft import Draft, ManifestCache, head
 from hblite.iceberg.job import Job, Route
 from hblite.iceberg.progress import Found, Progress
-from hblite.iceberg.subscriptions import Subscriptions, digest
+from hblite.iceberg.subscriptions import Subscriptions
 from hblite.iceberg.transfer import Counts, Transfer, layout
 from hblite.iceberg.writer import Writer
 
@@ -47,7 +47,7 @@ class Sync:
         self._catalog = catalog
         self._stop = stop
         self._run = secrets.token_hex(4)
-        self._mapping = digest(route.upsert, route.keys, _describe(route))
+        self._mapping = route.mapping_digest()
         # Each run of a batch job is a new job to SeaTunnel, and these two can be done again safely.
         replaces = (
             route.schema_save_mode == "RECREATE_SCHEMA" or route.data_save_mode == "DROP_DATA"
@@ -55,15 +55,12 @@ class Sync:
         self._starts_over = replaces and not job.streaming
         self._has_created = False
         self._acknowledged: Progress | None = None
-        self._last_draft: Draft | None = None
-        self._sweep_from: int | None = None  # The first sequence number that may have leftovers.
+        self._manifests: ManifestCache = {}
         self._is_swept = False
 
     def step(self) -> None:
         table, found = self._open()
         base = head(table, self.route.branch)
-        if self._sweep_from is None:
-            self._sweep_from = found.sequence - 1 if found else 0
         try:
             committed = self._advance(table, found)
         except BaseException as error:
@@ -72,7 +69,9 @@ class Sync:
             if isinstance(error, SnapshotNeeded | IllegalArgument | JobError | FileNotFoundError):
                 newer = target.load(self._catalog, self.route)
                 if newer is None or _id(head(newer, self.route.branch)) != _id(base):
-                    raise CommitFailedException("The table was changed meanwhile") from error
+                    raise CommitFailedException(
+                        f"The table was changed meanwhile: {error}"
+                    ) from error
             raise
         if committed:
             self._starts_over = False
@@ -87,10 +86,10 @@ class Sync:
         found = progress.find(table, route.branch) if table and not self._starts_over else None
         if found is None and route.source not in self._feed.tables():
             raise JobError(f"The store has no table {route.source}")
-        recreates = route.schema_save_mode == "RECREATE_SCHEMA" and not self._has_created
-        if table is None or (recreates and found is None):
+        may_recreate = found is None and not self._has_created
+        if table is None or (may_recreate and target.is_to_be_recreated(table, route)):
             old, table = table, target.create(self._catalog, route, replacing=table)
-            self._has_created, self._sweep_from = True, 0
+            self._has_created = True
             if old is not None:
                 subscriptions = self._subscriptions(old)
                 for name in subscriptions.names():
@@ -168,8 +167,7 @@ class Sync:
 
     def _draft(self, table: Table) -> Draft:
         owner = self._subscriptions(table).owner
-        self._last_draft = Draft(table, self.route.branch, owner, self._last_draft)
-        return self._last_draft
+        return Draft(table, self.route.branch, owner, self._manifests)
 
     def _writer(self, draft: Draft) -> Writer:
         def check() -> None:
@@ -182,11 +180,10 @@ class Sync:
         self, draft: Draft, stream: Stream, subscription: str, found: Found | None
     ) -> Progress:
         route, table = self.route, draft.table
-        transfer = Transfer(
-            route, draft, route.evolves or target.is_new(table, route), self._writer
-        )
+        transfer = Transfer(route, draft, route.evolves or target.is_new(table), self._writer)
         with transfer.writer as writer:
             if found is None:
+                _check_families(route, stream)
                 _apply_data_save_mode(route, writer)
             elif stream.header.is_whole_table:
                 draft.clear()
@@ -230,9 +227,8 @@ class Sync:
         sequence = table.last_sequence_number
         self._acknowledge(table, done, sequence)
         if not self._is_swept:
-            since = range(self._sweep_from or 0, sequence)
-            upkeep.remove_leftovers(table, route.write_props, subscriptions.owner, since)
-        self._is_swept, self._sweep_from = True, sequence
+            upkeep.remove_leftovers(table, route.write_props, subscriptions.owner, sequence)
+            self._is_swept = True
         try:
             with self._draft(table) as draft, self._writer(draft) as writer:
                 upkeep.merge_small_files(writer)
@@ -247,19 +243,15 @@ def _id(snapshot: Snapshot | None) -> int | None:
     return snapshot.snapshot_id if snapshot else None
 
 
-def _describe(route: Route) -> object:
-    mapping = route.mapping
-    columns = sorted(
-        (name, source, kind.upper(), *rest) for name, source, kind, *rest in mapping.columns
-    )
-    return (
-        columns,
-        mapping.key_delimiter,
-        mapping.null_string,
-        mapping.case_sensitive,
-        mapping.discover,
-        mapping.discover_encoding,
-    )
+def _check_families(route: Route, stream: Stream) -> None:
+    """Only at a first load: a family that is dropped later leaves its columns null."""
+    table = stream.header.table
+    for column in route.mapping.columns:
+        family = str(column.source).partition(":")[0]
+        if table and family and family.encode() not in table.families:
+            raise JobError(
+                f"The column {column.name} is from a family that the table lacks: {family}"
+            )
 
 
 def _apply_data_save_mode(route: Route, writer: Writer) -> None:

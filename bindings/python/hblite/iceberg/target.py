@@ -7,7 +7,7 @@ from pyiceberg.table import Table
 from pyiceberg.table.refs import SnapshotRefType
 
 from hblite.iceberg import JobError, schemas, upkeep
-from hblite.iceberg.job import Route
+from hblite.iceberg.job import Route, digest
 
 _MADE_FOR = "hblite.created-for"
 
@@ -39,9 +39,21 @@ def check(table: Table, route: Route) -> None:
         raise JobError(f"iceberg.table.commit-branch names a tag, not a branch: {route.branch}")
 
 
-def is_new(table: Table, route: Route) -> bool:
-    """Made by the sink and still empty, so that its schema has yet to be settled."""
-    return table.properties.get(_MADE_FOR) == route.source and not table.snapshots()
+def _design(route: Route) -> str:
+    parts = (route.mapping_digest(), route.keys, route.partition_keys, route.create_props)
+    return digest(route.source, *parts)
+
+
+def is_new(table: Table) -> bool:
+    """Made by the sink and never written, so that its schema has yet to be settled."""
+    return _MADE_FOR in table.properties and not table.snapshots()
+
+
+def is_to_be_recreated(table: Table, route: Route) -> bool:
+    """So is a new table whose job has been corrected since its first load failed."""
+    if route.schema_save_mode == "CREATE_SCHEMA_WHEN_NOT_EXIST":
+        return is_new(table) and table.properties[_MADE_FOR] != _design(route)
+    return route.schema_save_mode == "RECREATE_SCHEMA"
 
 
 def create(catalog: Catalog, route: Route, replacing: Table | None) -> Table:
@@ -61,5 +73,5 @@ def create(catalog: Catalog, route: Route, replacing: Table | None) -> Table:
             catalog.purge_table(route.target)
         except NotImplementedError:  # By PyIceberg's Hive catalog.
             catalog.drop_table(route.target)
-    properties = {**_PROPERTIES, **route.create_props, _MADE_FOR: route.source}
+    properties = {**_PROPERTIES, **route.create_props, _MADE_FOR: _design(route)}
     return catalog.create_table(route.target, schema, partition_spec=spec, properties=properties)

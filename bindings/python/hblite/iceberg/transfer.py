@@ -55,12 +55,13 @@ class Transfer:
                 f"The Iceberg table needs {', and '.join(evolution.changes[:3])}. "
                 "Set iceberg.table.schema-evolution-enabled = true, or leave that out of the mapping"
             )
-        if discovered and len(fields) > max(mapping.max_columns, len(draft.schema.fields)):
+        schema = Schema(*fields)
+        if mapping.discover and len(schema.field_ids) > mapping.max_columns:
             raise JobError(
                 f"The Iceberg table would have over {mapping.max_columns} columns. "
                 "Map a family of many qualifiers as a MAP"
             )
-        draft.evolve(Schema(*fields))
+        draft.evolve(schema)
         self._last_column_id = max(self._last_column_id, draft.schema.highest_field_id)
         return True
 

@@ -106,11 +106,11 @@ def expire_snapshots(table: Table, branch: str, is_ours: Callable[[str], bool]) 
     delete_files(table.io, files - _referenced(table, table.snapshots()))
 
 
-def remove_leftovers(
-    table: Table, write_props: dict[str, str], owner: str, sequences: range
-) -> None:
-    """Removes the local files of drafts that were begun at those sequence numbers and never
-    committed. The branch must have moved since, so that none of them still can be."""
+def remove_leftovers(table: Table, write_props: dict[str, str], owner: str, sequence: int) -> None:
+    """Removes the owner's local files that nothing refers to, as a kill leaves them.
+
+    The branch has a snapshot of that sequence number, so no draft begun before it can still commit.
+    """
     places = load_location_provider(table.location(), {**table.properties, **write_props})
     committed = {snapshot.snapshot_id for snapshot in table.snapshots()}
     suspects = [
@@ -118,7 +118,7 @@ def remove_leftovers(
         for folder in filter(None, map(local_path, (places.data_path, places.metadata_path)))
         for path in folder.rglob(f"*hblite-{owner}-*")
         if (name := FileName.of(path.name))
-        and name.sequence in sequences
+        and name.sequence < sequence
         and name.snapshot_id not in committed
     ]
     if suspects:

@@ -255,7 +255,7 @@ class Writer:
             self.write_held()
 
     def write_held(self) -> None:
-        parts = self.layout.split(self.layout.convert(self._held).combine_chunks())
+        parts = self.layout.split(self.layout.convert(self._held))
         self._held, self._held_bytes, self._held_rows = [], 0, 0
         for partition, rows in parts:
             self.submit(self.draft.add, self.layout.write, partition, rows)
