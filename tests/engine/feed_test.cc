@@ -172,10 +172,10 @@ TEST_F(Following, AFileIsNotSweptAgainUntilItsNextExpiry) {
   Pass(20ms);
   CatchUpAndCheck();
   const std::uint64_t blocks = admin().GetMetrics().cache_hits + admin().GetMetrics().cache_misses;
-  Pass(900ms);
+  Pass(980ms);
   EXPECT_EQ(sink_.CatchUp(*db_), 0U);
   EXPECT_EQ(admin().GetMetrics().cache_hits + admin().GetMetrics().cache_misses, blocks);
-  Pass(100ms);
+  Pass(1ms);
   EXPECT_EQ(Print(Read()), "row(b) ");
 }
 
