@@ -1,5 +1,6 @@
 #include "server/net/dispatcher.h"
 
+#include <algorithm>
 #include <chrono>
 #include <system_error>
 #include <utility>
@@ -37,6 +38,17 @@ Dispatcher::~Dispatcher() {
   lead_is_free_.notify_all();
   watchdog_alarm_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : retired_) thread.join();
+}
+
+void Dispatcher::RetireSpareThreads() {
+  Lock lock(mutex_);
+  to_retire_ = std::max(0, std::min(fewest_idle_, idle_threads_) - 1);
+  fewest_idle_ = idle_threads_ - to_retire_;
+  if (to_retire_ > 0) lead_is_free_.notify_all();
+  std::vector<std::thread> ended = std::exchange(retired_, {});
+  lock.unlock();
+  for (std::thread& thread : ended) thread.join();
 }
 
 void Dispatcher::Post(Task task) { Enqueue(backlog_, std::move(task)); }
@@ -62,6 +74,13 @@ void Dispatcher::Follow() {
   while (!stopping_) {
     if (leader_ == std::thread::id()) {
       Lead(lock);
+    } else if (to_retire_ > 0) {
+      --to_retire_;
+      const auto self =
+          std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
+      retired_.push_back(std::move(*self));
+      threads_.erase(self);
+      return;
     } else {
       ++idle_threads_;
       lead_is_free_.wait(lock);
@@ -114,6 +133,7 @@ void Dispatcher::Watch() {
 // If no thread can be had, the lead stays free for the first that finishes its task.
 void Dispatcher::ReplaceLeader() {
   leader_ = std::thread::id();
+  fewest_idle_ = std::min(fewest_idle_, idle_threads_ - 1);
   if (idle_threads_ > 0) {
     lead_is_free_.notify_one();
   } else if (!stopping_ && threads_.size() < kMaxThreads) {

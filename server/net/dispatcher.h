@@ -38,6 +38,10 @@ class Dispatcher {
   // Has the leader run `task`, which is brief, once the backlog is done or the lead changes.
   void PostAfterBacklog(Task task);
 
+  // Ends the threads that nothing has needed since the last call. Each keeps a stack, and a cache
+  // of the allocator's that fills for as long as the thread takes turns at work.
+  void RetireSpareThreads();
+
  private:
   friend void WillWait();
   using Lock = std::unique_lock<std::mutex>;
@@ -62,9 +66,12 @@ class Dispatcher {
   bool stopping_ = false;
   std::uint64_t tasks_started_ = 0;
   int idle_threads_ = 0;
+  int fewest_idle_ = 0;  // Since threads were last retired.
+  int to_retire_ = 0;
   std::condition_variable lead_is_free_;
   std::condition_variable watchdog_alarm_;
   std::vector<std::thread> threads_;
+  std::vector<std::thread> retired_;  // Yet to be joined.
 };
 
 }  // namespace hblite::net

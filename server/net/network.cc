@@ -22,6 +22,7 @@ namespace {
 using asio::ip::tcp;
 
 constexpr std::chrono::milliseconds kAcceptPause{100};
+constexpr unsigned kChoresToRetireThreads = 5;
 constexpr int kMaxRefusedConnections = 16;  // Kept open to be told why.
 
 // Connections must never take the descriptors that the store needs. It uses up to a quarter of the
@@ -124,6 +125,7 @@ class Network::State {
     chore_timer_.expires_after(std::chrono::seconds(1));
     chore_timer_.async_wait([this](asio::error_code) {
       hub_.dispatcher->Post(chore_);
+      if (++chores_ % kChoresToRetireThreads == 0) dispatcher_.RetireSpareThreads();
       ScheduleChore();
     });
   }
@@ -133,6 +135,7 @@ class Network::State {
   std::list<Listener> listeners_;
   asio::steady_timer chore_timer_{io_};
   std::function<void()> chore_;
+  unsigned chores_ = 0;
   // Last, so that its threads end first.
   Dispatcher dispatcher_{[this] { io_.run_one(); }, [this] { asio::post(io_, [] {}); }};
 };

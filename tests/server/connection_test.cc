@@ -1,12 +1,14 @@
 // Ports, handshakes, framing and limits; clients that are slow or broken; calls that wait.
 #include <gmock/gmock.h>
 
+#include <latch>
 #include <random>
 #include <set>
 #include <thread>
 
 #include "hblite/bytes.h"
-#include "tests/server/client.h"
+#include "server/net/dispatcher.h"
+#include "tests/server/serve_process.h"
 #include "wire/proto/master.pb.h"
 #include "wire/proto/registry.pb.h"
 #include "wire/schema_codec.h"
@@ -207,6 +209,32 @@ TEST(LimitTest, RepliesThatAreBeingBuiltShareTheirRoom) {
   EXPECT_EQ(ReceiveAnswer(slow).failure, "");
   EXPECT_EQ(rows_of_a_round(), 6);
   EXPECT_EQ(failure_of_last_get(), "");
+}
+
+TEST(DispatcherTest, ThreadsThatABurstNeededEndAfterIt) {
+  static std::atomic<int> alive = 0;
+  struct Counted {
+    Counted() { ++alive; }
+    ~Counted() { --alive; }
+  };
+  net::Dispatcher dispatcher([] { std::this_thread::sleep_for(1ms); }, [] {});
+  dispatcher.Start();
+  for (int burst = 0; burst < 2; ++burst) {
+    const auto together = std::make_shared<std::latch>(21);
+    for (int i = 0; i < 20; ++i) {
+      dispatcher.Post([together] {
+        thread_local const Counted counted;
+        net::WillWait();
+        together->arrive_and_wait();
+      });
+    }
+    together->arrive_and_wait();
+    EXPECT_GE(alive, 20);
+    EXPECT_TRUE(Eventually([&] {
+      dispatcher.RetireSpareThreads();
+      return alive <= 2;
+    }));
+  }
 }
 
 TEST(LimitTest, ConnectionsPastTheLimitAreTurnedAway) {
