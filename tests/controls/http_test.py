@@ -63,7 +63,9 @@ class Init(unittest.TestCase):
 
             def count():
                 line = "incr 't', 'r', 'f:n'"
-                done = subprocess.run(shell, input=line, capture_output=True, text=True)
+                done = subprocess.run(
+                    shell, input=line, capture_output=True, text=True, check=False
+                )
                 return done.stdout + done.stderr
 
             self.assertIn("VALUE = 2", count())
