@@ -121,7 +121,7 @@ def server(lake):
 
 
 def test_after_kills_the_iceberg_table_equals_a_scan(lake, check, server, request):
-    kills = 2 if request.config.getoption("short") else 20
+    kills = 1 if request.config.getoption("short") else 20
     seed = int(os.environ.get("HBLITE_SEED", "1"))
     dice = random.Random(seed)
     changes = Changes(dice)

@@ -10,7 +10,7 @@ from lake import scan
 from pyiceberg.schema import Schema
 from pyiceberg.types import NestedField, StringType
 
-from hblite.iceberg import JobError
+from hblite.iceberg import JobError, lookup
 
 APPEND = "iceberg.table.upsert-mode-enabled = false\n"
 SMALL_FILES = "iceberg.table.write-props.write.target-file-size-bytes = 4000\n"
@@ -89,6 +89,28 @@ def test_a_large_file_of_another_writer_is_rewritten(lake, check, has_ids, monke
         ).values()
     )
     assert len(lake.live_files()) > 5
+
+
+def test_work_does_not_grow_as_keys_times_files(lake, check, monkeypatch):
+    """Each of these files spans all keys."""
+    sink, joined, find = (
+        'iceberg.table.partition-keys = "bucket(rowkey, 20)"',
+        [],
+        lookup._in_groups,
+    )
+    lake.put(range(2000))
+    lake.run(sink)
+    lake.put(range(2000), "b")
+    monkeypatch.setattr(lookup, "_LEAST_JOIN_ROWS", 1)
+    monkeypatch.setattr(
+        lookup,
+        "_in_groups",
+        lambda *both: (joined.append(len(each)) or each for each in find(*both)),
+    )
+    lake.run(sink)
+    check(scan(lake.t))
+    assert joined == [2000]
+    assert len(lake.live_files()) == 20
 
 
 def test_a_key_of_parts_in_another_order_than_its_bytes(lake, check):

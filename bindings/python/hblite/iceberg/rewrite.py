@@ -1,44 +1,33 @@
-"""Copy on write: a file that holds a changed or deleted row is written again."""
+"""Copy on write: a file that holds a changed or deleted row is written again, once."""
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import IO, Any, NamedTuple, cast
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyiceberg.conversions import from_bytes
 from pyiceberg.expressions import AlwaysTrue, BooleanExpression
 from pyiceberg.expressions.visitors import bind
 from pyiceberg.io.pyarrow import expression_to_pyarrow
 from pyiceberg.manifest import DataFile
 from pyiceberg.table import FileScanTask
-from pyiceberg.types import PrimitiveType
 
-from hblite.iceberg import JobError, schemas
-from hblite.iceberg.draft import head
+from hblite.iceberg import JobError, lookup
+from hblite.iceberg.draft import Draft, head
+from hblite.iceberg.lookup import ROW
 from hblite.iceberg.reader import without
 from hblite.iceberg.writer import Layout, Partition, Writer
 
-_ROW = "hblite row"  # No column of a file has such a name.
+# Of a changed key's new row: the number of its partition, and its own number there.
+_PART, _PLACE = "hblite part", "hblite place"
 
 
-def _numbered(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    first = 0
-    for rows in pieces:
-        yield rows.append_column(_ROW, pa.arange(first, first + rows.num_rows))
-        first += rows.num_rows
-
-
-def _stored(keys: pa.Table) -> pa.Table:
-    return pa.table(list(map(schemas.as_stored, keys.columns)), names=keys.column_names)
-
-
-def _matches(rows: pa.Table, keys: pa.Table) -> pa.Table:
-    """Those of the numbered rows that have one of the keys."""
-    return rows.join(keys, keys.column_names, join_type="left semi", use_threads=False)
+def _replace(draft: Draft, old: DataFile, new: list[DataFile] | None) -> None:
+    if new is not None:
+        draft.remove(old)
+        draft.add(new)
 
 
 def _write_back(layout: Layout, file: DataFile, rows: pa.Table) -> list[DataFile]:
@@ -70,107 +59,63 @@ def delete_where(writer: Writer, condition: BooleanExpression, case_sensitive: b
         pieces = (rows.filter(kept) for rows in layout.read(task))
         return [file for rows in pieces for file in _write_back(layout, task.file, rows)]
 
-    def replace(old: DataFile, new: list[DataFile] | None) -> None:
-        if new is not None:
-            draft.remove(old)
-            draft.add(new)
-
     scan = draft.table.scan(condition, case_sensitive=case_sensitive, snapshot_id=base.snapshot_id)
     candidates = {task.file for task in scan.plan_files()}
     for task in draft.files():
         if task.file in candidates:
-            writer.submit(partial(replace, task.file), rewrite, task)
+            writer.submit(partial(_replace, draft, task.file), rewrite, task)
     writer.wait()
 
 
-class _Rewritten(NamedTuple):
-    files: list[DataFile]
-    placed: list[pa.Array]  # The numbers, within their partition, of the new rows that it took.
-
-
-class _Changes:
-    """Changed keys, and the new rows of some of them. It never changes, so threads share it."""
-
-    def __init__(self, layout: Layout, keys: Sequence[pa.Table], rows: Sequence[pa.Table]) -> None:
-        self._layout = layout
-        self._keys = _stored(layout.convert(keys, only_keys=True))
-        self._ranges = [pc.min_max(column).as_py() for column in self._keys.columns]
-        self.rows = dict(layout.split(layout.convert(rows)))
-
-    def _bounds(self, file: DataFile) -> list[tuple[Any, Any]]:
-        """For each key column, the range that the file shares with the changes."""
-        bounds = []
-        for field, own in zip(self._layout.key_fields, self._ranges, strict=True):
-            kind, low, high = cast(PrimitiveType, field.field_type), own["min"], own["max"]
-            if (bound := (file.lower_bounds or {}).get(field.field_id)) is not None:
-                low = max(low, from_bytes(kind, bound))
-            if (bound := (file.upper_bounds or {}).get(field.field_id)) is not None:
-                high = min(high, from_bytes(kind, bound))
-            bounds.append((low, high))
-        return bounds
-
-    def may_touch(self, file: DataFile) -> bool:
-        return all(low <= high for low, high in self._bounds(file))
-
-    def rewrite(self, task: FileScanTask) -> _Rewritten | None:
-        """None if the file holds none of the keys."""
-        layout, keys = self._layout, self._keys
-        for at, (low, high) in enumerate(self._bounds(task.file)):
-            keys = keys.filter(
-                pc.and_(pc.greater_equal(keys[at], low), pc.less_equal(keys[at], high))
+def _rewrite(
+    layout: Layout, task: FileScanTask, is_gone: pa.Array, new: pa.Table | None
+) -> list[DataFile]:
+    """Each new row has as ROW the number of the old one that it stands for."""
+    files, first = [], 0
+    for piece in layout.read(task):
+        rows = piece.filter(pc.invert(is_gone.slice(first, len(piece))))
+        if new is not None:
+            is_here = pc.and_(
+                pc.greater_equal(new[ROW], first), pc.less(new[ROW], first + len(piece))
             )
-        if not keys.num_rows:
-            return None
-        old_keys = _numbered(map(_stored, layout.read(task, only_keys=True)))
-        hits = pa.concat_tables(_matches(piece, keys) for piece in old_keys)
-        if not hits.num_rows:
-            return None
-        result, first = _Rewritten([], []), 0
-        for piece in layout.read(task):
-            here = hits.filter((pc.field(_ROW) >= first) & (pc.field(_ROW) < first + len(piece)))
-            rows = without(piece, here[_ROW], first)
-            first += len(piece)
-            new = self.rows.get(_partition(task.file))
-            if new is not None and task.file.spec_id == layout.spec.spec_id:
-                # A new row takes the place of the old, so that files keep their ranges of keys.
-                (new_keys,) = _numbered([_stored(new.select(layout.key_names))])
-                numbers = _matches(new_keys, here.drop_columns(_ROW))[_ROW]
-                rows = pa.concat_tables([rows, new.take(numbers)])
-                result.placed.extend(numbers.chunks)
-            result.files.extend(_write_back(layout, task.file, rows))
-        return result
+            rows = pa.concat_tables([rows, new.drop_columns(ROW).filter(is_here)])
+        files += _write_back(layout, task.file, rows)
+        first += len(piece)
+    return files
 
 
 class Upsert:
-    """Takes each changed key once, and rewrites nothing before `finish`: the feed will not wait.
+    """Takes each changed key once, and reads no file before `finish`: the feed will not wait.
 
-    A row that no file holds, or that changes partition, is appended. So are the rows of a change
-    too large to hold, whose keys wait in temporary files.
+    A new row takes the place of the old, so that files keep their ranges of keys. One that no file
+    holds, or that changes partition, is appended. So are the rows of a change too large to hold,
+    whose keys wait in temporary files.
     """
 
     def __init__(self, writer: Writer, cleanup: ExitStack) -> None:
         self._writer = writer
         self._cleanup = cleanup
-        self._old: dict[DataFile, FileScanTask] = {t.file: t for t in writer.draft.files()}
+        self._old = writer.draft.files()
         self._spilled: list[IO[bytes]] = []
         self._keys: list[pa.Table] = []
         self._rows: list[pa.Table] = []
         self._key_bytes = 0
         self._row_bytes = 0
+        self._is_gone: dict[int, pa.Array] = {}  # By a file's place in _old: a bit for each row.
 
     def apply(self, keys: pa.Table, rows: pa.Table) -> None:
         """`rows` are those of the keys that still exist."""
         if not self._old:
             self._writer.append(rows)
             return
-        limit = self._writer.layout.buffer_bytes // 2
-        if self._key_bytes > limit:
+        limit = self._writer.layout.buffer_bytes // 4
+        if self._key_bytes > limit // 4:
             self._spill_keys()
         self._keys.append(keys)
         self._rows.append(rows)
         self._key_bytes += keys.nbytes
         self._row_bytes += rows.nbytes
-        while self._rows and self._row_bytes > limit:
+        while self._rows and (self._row_bytes > limit or self._spilled):
             self._writer.append(self._rows.pop(0))
 
     def _spill_keys(self) -> None:
@@ -180,29 +125,47 @@ class Upsert:
         self._spilled.append(file)
         self._keys, self._key_bytes = [], 0
 
+    def _mark(self, keys: pa.Table) -> dict[int, pa.Table]:
+        """Marks the old rows of the keys as gone, and gives them as `lookup.find` does."""
+        found = lookup.find(self._writer.layout, self._old, keys, self._writer.check)
+        for number, hits in found.items():
+            mask = pc.is_in(pa.arange(0, self._old[number].file.record_count), hits[ROW])
+            self._is_gone[number] = pc.or_(mask, self._is_gone.get(number, False))
+        return found
+
     def finish(self) -> None:
-        layout = self._writer.layout
+        if not self._keys:
+            return
+        writer, layout = self._writer, self._writer.layout
         for file in self._spilled:
-            self._rewrite(_Changes(layout, [pa.ipc.open_file(file).read_all()], []))
-        if self._keys:
-            self._rewrite(_Changes(layout, self._keys, self._rows))
+            self._mark(lookup.keys_of(layout, [pa.ipc.open_file(file).read_all()]))
+        new = dict(layout.split(layout.convert(self._rows).combine_chunks()))
+        parts = {partition: number for number, partition in enumerate(new)}
+        found = self._mark(_with_places(layout, self._keys, list(new.values())))
 
-    def _rewrite(self, changes: _Changes) -> None:
-        writer = self._writer
         placed: defaultdict[Partition, list[pa.Array]] = defaultdict(list)
-
-        def replace(old: DataFile, result: _Rewritten | None) -> None:
-            if result is not None:
-                del self._old[old]
-                self._old.update((file, FileScanTask(file)) for file in result.files)
-                writer.draft.remove(old)
-                writer.draft.add(result.files)
-                placed[_partition(old)] += result.placed
-
-        for file, task in list(self._old.items()):
-            if changes.may_touch(file):
-                writer.submit(partial(replace, file), changes.rewrite, task)
-        writer.wait()
-        for partition, rows in changes.rows.items():
+        for number, is_gone in sorted(self._is_gone.items()):
+            task, rows = self._old[number], None
+            partition = _partition(task.file)
+            if partition in new and task.file.spec_id == layout.spec.spec_id:
+                hits = found[number].filter(pc.equal(found[number][_PART], parts[partition]))
+                rows = new[partition].take(hits[_PLACE]).append_column(ROW, hits[ROW])
+                placed[partition] += hits[_PLACE].chunks
+            then = partial(_replace, writer.draft, task.file)
+            writer.submit(then, _rewrite, layout, task, is_gone, rows)
+        for partition, rows in new.items():
             left = without(rows, pa.chunked_array(placed[partition], pa.int64()))
-            writer.submit(writer.draft.add, writer.layout.write, partition, left)
+            writer.submit(writer.draft.add, layout.write, partition, left)
+
+
+def _with_places(layout: Layout, changed: list[pa.Table], parts: list[pa.Table]) -> pa.Table:
+    keys = lookup.keys_of(layout, changed)
+    if not parts:
+        return keys
+    places = pa.concat_tables(
+        lookup.keys_of(layout, [rows])
+        .append_column(_PART, pa.repeat(number, len(rows)))
+        .append_column(_PLACE, pa.arange(0, len(rows)))
+        for number, rows in enumerate(parts)
+    )
+    return keys.join(places, layout.key_names, join_type="left outer", use_threads=False)
