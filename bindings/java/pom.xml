@@ -22,6 +22,14 @@
   </properties>
 
   <build>
+    <!-- hblite-junit has its own resources, in which NOTICES.txt starts with the licence. -->
+    <resources>
+      <resource>
+        <directory>../../..</directory>
+        <includes><include>LICENSE</include></includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
