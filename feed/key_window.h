@@ -39,7 +39,7 @@ class KeyWindow {
   // Each once, in order. They last until the next pass.
   const std::vector<std::string_view>& Sorted() {
     if (!std::ranges::is_sorted(keys_)) std::ranges::sort(keys_);
-    keys_.erase(std::ranges::unique(keys_).begin(), keys_.end());
+    keys_.erase(std::unique(keys_.begin(), keys_.end()), keys_.end());
     return keys_;
   }
 
