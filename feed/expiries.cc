@@ -67,7 +67,7 @@ class Rewrite {
   Rewrite(const Store& before, const Store& after, const FamilyDescriptor& family)
       : family_(family) {
     const auto is_in = [](const Store& store, const FilePart& part) {
-      return std::ranges::count(store.files, part.file, &FilePart::file) > 0;
+      return std::ranges::count(store.files, part) > 0;
     };
     (after.frozen.empty() ? input_ : rivals_).frozen = before.frozen;
     rivals_.active = before.active;
@@ -179,6 +179,7 @@ void ExpirySweep::SweepFile(const FilePart& part, const FamilyDescriptor& family
 
 void ForEachRowAltered(const region::TableSchema& schema, const region::Snapshot& before,
                        const region::Snapshot& after, Interval interval,
+                       const std::atomic<bool>* cancelled,
                        const std::function<void(std::string_view, std::int64_t)>& sink) {
   for (std::size_t i = 0; i < before.stores->size(); ++i) {
     const FamilyDescriptor& family = schema.descriptor.families[i];
@@ -188,6 +189,8 @@ void ForEachRowAltered(const region::TableSchema& schema, const region::Snapshot
     query.columns.AddFamily(family.name);
     query.cache_blocks = false;
     rewrite.ForEachRow(interval, [&](std::string_view row, std::int64_t expiry, bool is_suspect) {
+      if (cancelled != nullptr && *cancelled)
+        throw Error(ErrorCode::kNotServingRegion, "Cancelled");
       const auto read = [&](const region::Snapshot& snapshot) {
         return region::ReadOneRow(schema, snapshot, row, query, interval.through);
       };

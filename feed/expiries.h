@@ -43,8 +43,10 @@ class ExpirySweep {
 
 // Gives the rows in which a rewrite drops a cell that expired in `interval`, with the last such
 // time; and those that read otherwise at its end once `after` is installed, with kLatestTimestamp.
+// Throws kNotServingRegion once `cancelled` is true.
 void ForEachRowAltered(const region::TableSchema& schema, const region::Snapshot& before,
                        const region::Snapshot& after, Interval interval,
+                       const std::atomic<bool>* cancelled,
                        const std::function<void(std::string_view row, std::int64_t time)>& sink);
 
 }  // namespace hblite::feed

@@ -22,9 +22,9 @@ std::string Printable(std::string_view name) {
   return Bytes::ToStringBinary(name.substr(0, kMaxNameBytes));
 }
 
-[[noreturn]] void ThrowSnapshotNeeded(std::string_view name, std::string_view why) {
-  throw Error(ErrorCode::kSnapshotNeeded,
-              fmt::format("Subscription {} needs a new snapshot: {}", Printable(name), why));
+Error SnapshotNeeded(std::string_view name, std::string_view why) {
+  return {ErrorCode::kSnapshotNeeded,
+          fmt::format("Subscription {} needs a new snapshot: {}", Printable(name), why)};
 }
 
 std::uint64_t RandomId() {
@@ -151,7 +151,7 @@ Moment Subscriptions::Read(std::string_view name, const FeedPosition& from) {
   for (const manifest::TableEvent& event : record.events) {
     if (event.sequence <= from.sequence) continue;
     if (event.kind == manifest::TableEvent::Kind::kRestore) {
-      ThrowSnapshotNeeded(name, "its table was restored or cloned from a snapshot of a table");
+      throw SnapshotNeeded(name, "its table was restored or cloned from a snapshot of a table");
     }
     moment.events.push_back(event);
     last_change = std::max(last_change, event.sequence);
@@ -258,9 +258,9 @@ std::vector<manifest::SubscriptionRecord> Subscriptions::ActiveOn(std::string_vi
 }
 
 void Subscriptions::CheckKept(const Record& record, const FeedPosition& from) const {
-  if (!record.oldest) ThrowSnapshotNeeded(record.name, record.why_none);
+  if (!record.oldest) throw SnapshotNeeded(record.name, record.why_none);
   if (from.sequence < record.oldest->sequence || from.time < record.expiry_floor) {
-    ThrowSnapshotNeeded(
+    throw SnapshotNeeded(
         record.name, fmt::format("position {} is before {}, its last acknowledgement or snapshot",
                                  from.ToString(), record.oldest->ToString()));
   }
@@ -268,9 +268,9 @@ void Subscriptions::CheckKept(const Record& record, const FeedPosition& from) co
   const std::uint64_t now =
       from.timeline == timeline_ ? services_.log->last_sequence() : opened_at_;
   if (timeline == record.timelines.end() || from.sequence > timeline->last_sequence.value_or(now)) {
-    ThrowSnapshotNeeded(record.name,
-                        "position " + from.ToString() +
-                            " is not of its history, but of another store's or a copy's");
+    throw SnapshotNeeded(record.name,
+                         "position " + from.ToString() +
+                             " is not of its history, but of another store's or a copy's");
   }
 }
 
@@ -279,7 +279,7 @@ void Subscriptions::CheckNotNeeded(std::string_view name, const FeedPosition& fr
   const std::lock_guard hold(services_.manifest_mutex);
   CheckKept(Get(name), from);
   if (!state().old_logs.contains(log) && !state().logs.contains(log)) return;
-  ThrowSnapshotNeeded(name, services_.folder.PathOf(io::LogName(log)) + " is gone");
+  throw SnapshotNeeded(name, services_.folder.PathOf(io::LogName(log)) + " is gone");
 }
 
 void Subscriptions::AddEvent(manifest::TableEvent event, manifest::Edit& edit) {
@@ -311,9 +311,12 @@ std::shared_lock<std::shared_mutex> Subscriptions::BeforeInstall(
   if (records.empty()) return gate;
 
   const region::Snapshot before = region.TakeSnapshot(/*uncommitted=*/true);
+  services_.log->Sync(before.read_point);  // A write that a crash takes back must hide no change.
   auto after = std::make_shared<region::Stores>(*before.stores);
   change(*after);
   const std::int64_t floor = std::ranges::min(records, {}, &Record::expiry_floor).expiry_floor;
+  const bool is_flush = !std::ranges::equal(*before.stores, *after, {}, &storage::Store::frozen,
+                                            &storage::Store::frozen);
   Encoder notes;
   const auto note = [&](std::string_view row, std::int64_t time) {
     const Cell cell{.row = row, .timestamp = time};
@@ -323,14 +326,18 @@ std::shared_lock<std::shared_mutex> Subscriptions::BeforeInstall(
   };
   try {
     ForEachRowAltered(region.schema(), before, {after, before.read_point},
-                      {floor, services_.clock.Now()}, note);
-  } catch (const Error& error) {  // One bad file must not stop the flushes of its region.
+                      {floor, services_.clock.Now()}, is_flush ? nullptr : &region.retired, note);
+  } catch (const Error& error) {
+    // A compaction can be tried again. But one bad file must not stop the flushes of its region.
+    const bool lasts =
+        error.code() == ErrorCode::kCorruption || error.code() == ErrorCode::kRowTooBig;
+    if (!is_flush && !lasts) throw;
     hold.lock();
     manifest::Edit edit;
     for (const Record& record : ActiveOn(region.info().table)) {
       edit.subscriptions.push_back(Lapsed(record, error.what()));
     }
-    services_.Record(std::move(edit));
+    RecordLapses(edit);
     return gate;
   }
   if (notes.size() > 0) WriteNotes(region, notes);
@@ -354,14 +361,19 @@ void Subscriptions::WriteNotes(const region::Region& region, Encoder& notes) {
 
 void Subscriptions::DropOldLogs() {
   const std::lock_guard hold(services_.manifest_mutex);
-  const manifest::Edit edit = PlanCleanup(state(), services_.settings.max_old_log_bytes);
+  const std::int64_t fitting = std::min<std::int64_t>(services_.DiskLimit() / 8, 1 << 30);
+  const manifest::Edit edit =
+      PlanCleanup(state(), services_.settings.max_old_log_bytes.value_or(fitting));
   if (edit.dropped_old_logs.empty() && edit.subscriptions.empty()) return;
-  services_.Record(edit);
+  RecordLapses(edit);
   for (const std::uint64_t log : edit.dropped_old_logs) services_.folder.Discard(io::LogName(log));
   services_.MeasureDisk();
+}
+
+void Subscriptions::RecordLapses(const manifest::Edit& edit) {
+  services_.Record(edit);
   for (const Record& record : edit.subscriptions) {
-    services_.options.warn(fmt::format("Subscription {} needs a new snapshot: {}",
-                                       Printable(record.name), record.why_none));
+    services_.options.warn(SnapshotNeeded(record.name, record.why_none).what());
   }
 }
 

@@ -79,6 +79,7 @@ class Subscriptions final : public region::Follower {
   [[nodiscard]] std::vector<Record> ActiveOn(std::string_view table) const;
   void CheckKept(const Record& record, const FeedPosition& from) const;
   [[nodiscard]] std::vector<LogSpan> LogsAfter(std::string_view name, std::uint64_t sequence);
+  void RecordLapses(const manifest::Edit& edit);
   bool EndLastTimeline(Record& record) const;
 
   region::RegionServer& server_;

@@ -18,12 +18,27 @@ namespace {
 
 using Regions = std::vector<std::shared_ptr<Region>>;
 
+constexpr int kStepsAfterDeletes = 1;
+constexpr int kStepsAfterPuts = 4;
+
 struct Candidate {
   std::uint64_t gain;
   std::shared_ptr<Region> region;
   std::size_t store;
   bool has_shares;
+  std::int64_t least_bytes;
 };
+
+// With no marker and no expiry, each column of the largest file is kept.
+std::int64_t LeastKept(const storage::Store& store, const FamilyDescriptor& family,
+                       std::int64_t now) {
+  std::uint64_t largest = 0;
+  for (const auto& [file, share] : store.files) {
+    if (!file->info().only_puts || ExpiredShare(file->info(), family, now) > 0) return 0;
+    largest = std::max(largest, share.bytes);
+  }
+  return static_cast<std::int64_t>(largest / 4 * 3);  // Its newer versions may be smaller.
+}
 
 // A guess at what a major compaction frees, or 0 if that is not worth the wear. A marker is always
 // worth it, since one may hide a row of any size.
@@ -80,7 +95,7 @@ std::vector<Candidate> CandidatesIn(const Regions& regions, const Snapshots& sna
       if (std::ranges::any_of(store.files, is_kept)) continue;
       const FamilyDescriptor& family = region->schema().descriptor.families[i];
       const Candidate candidate{GainFrom(store, family, now), region, i,
-                                region::HasShares(store.files)};
+                                region::HasShares(store.files), LeastKept(store, family, now)};
       if (candidate.has_shares || candidate.gain > 0) candidates.push_back(candidate);
     }
   }
@@ -121,7 +136,7 @@ void DiskBudget::Ticket::Check(std::span<const Mutation* const> mutations) const
   if (reserved_bytes_ == all_bytes_) return;
   if (reserved_bytes_ > 0 && std::ranges::all_of(mutations, IsDelete)) return;
   const region::Services& services = budget_.services_;
-  if (budget_.disk_is_tighter()) {
+  if (services.FreeRoom(kStepsAfterPuts) < budget_.SpareInBudget(kStepsAfterPuts)) {
     throw Error(ErrorCode::kNoSpace,
                 fmt::format("{} is full, with no room for a write of {} bytes: the store holds {}, "
                             "and keeps the last of the space to flush and delete. Delete rows, "
@@ -136,36 +151,33 @@ void DiskBudget::Ticket::Check(std::span<const Mutation* const> mutations) const
 }
 
 // The memstores count here as well as in the room, since the largest store may grow by them.
-std::int64_t DiskBudget::spare_bytes() const {
+std::int64_t DiskBudget::SpareInBudget(int steps) const {
   const std::uint64_t to_rewrite =
       std::max(services_.manifest.largest_store_bytes() + services_.memstore_bytes,
                server_.compactor.reserved_bytes());
-  return std::min(services_.BudgetRoom() - static_cast<std::int64_t>(to_rewrite),
-                  services_.DiskRoom());
+  return services_.BudgetRoom(steps) - static_cast<std::int64_t>(to_rewrite);
 }
 
-bool DiskBudget::disk_is_tighter() const {
-  return services_.settings.disk_bytes == 0 ||
-         (services_.DiskRoom() < services_.BudgetRoom() && spare_bytes() == services_.DiskRoom());
+bool DiskBudget::Has(Room room) const {
+  return std::min(SpareInBudget(room.steps), services_.FreeRoom(room.steps)) >= room.bytes;
 }
 
 bool DiskBudget::Reserve(std::int64_t bytes, bool for_deletes) {
-  const std::int64_t step = services_.disk_step();
-  const std::int64_t needed = bytes + (for_deletes ? step : 4 * step);
+  const int steps = for_deletes ? kStepsAfterDeletes : kStepsAfterPuts;
   const std::lock_guard lock(mutex_);
   if (for_deletes) full_ = false;
   const std::int64_t by_others = reserved_bytes_;  // First, or their writes could go uncounted.
-  if (spare_bytes() - by_others < needed || full_) {
+  if (!Has({bytes + by_others, steps}) || full_) {
     for (std::int64_t held = 0; (held = reserved_bytes_) != 0;) reserved_bytes_.wait(held);
     services_.MeasureDisk();  // Others may have made room.
     // Asking for more than is needed keeps a nearly full store from compacting at every write.
-    const std::int64_t wanted = needed + step;
-    if (spare_bytes() < wanted && IsWorthTrying(for_deletes && services_.DiskRoom() >= wanted)) {
+    const Room wanted{bytes, steps + 1};
+    if (!Has(wanted) && IsWorthTrying(for_deletes && services_.DiskRoom(wanted.steps) >= bytes)) {
       TryToReclaim(wanted);
     }
-    full_ = spare_bytes() < wanted;
+    full_ = !Has(wanted);
     if (!full_) failure_.reset();
-    if (full_ && (!for_deletes || services_.DiskRoom() < needed)) return false;
+    if (full_ && (!for_deletes || services_.DiskRoom(steps) < bytes)) return false;
   }
   reserved_bytes_ += bytes;
   return true;
@@ -182,12 +194,12 @@ bool DiskBudget::IsWorthTrying(bool can_wait) const {
          (!can_wait && delete_bytes_ > 2 * failure_->delete_bytes);
 }
 
-void DiskBudget::TryToReclaim(std::int64_t wanted_bytes) {
+void DiskBudget::TryToReclaim(Room wanted) {
   using std::chrono::seconds;
-  while (!Reclaim(wanted_bytes)) {
+  while (!Reclaim(wanted)) {
   }
   const std::int64_t deleted = delete_bytes_.exchange(0);
-  if (spare_bytes() >= wanted_bytes) return failure_.reset();
+  if (Has(wanted)) return failure_.reset();
   const seconds pause = failure_ ? std::min(2 * failure_->pause, seconds(60)) : seconds(1);
   failure_ = {services_.clock.Now(), services_.options.clock->Monotonic(), pause,
               failure_ ? deleted : 0};
@@ -195,7 +207,7 @@ void DiskBudget::TryToReclaim(std::int64_t wanted_bytes) {
 
 // Returns false if another round may gain more: regions have changed, or a store that had no room
 // to be rewritten may have some now.
-bool DiskBudget::Reclaim(std::int64_t wanted_bytes) {
+bool DiskBudget::Reclaim(Room wanted) {
   const std::uint64_t version = server_.catalog.version();
   server_.flusher.FlushAll();
   for (const auto& region : server_.catalog.regions()) {
@@ -207,7 +219,8 @@ bool DiskBudget::Reclaim(std::int64_t wanted_bytes) {
   bool passed_over = false;
   for (const Candidate& candidate :
        CandidatesIn(server_.catalog.regions(), snapshots_, services_.clock.Now())) {
-    if (!candidate.has_shares && spare_bytes() >= wanted_bytes) return true;
+    if (!candidate.has_shares && Has(wanted)) return true;
+    if (!candidate.has_shares && candidate.least_bytes > services_.FreeRoom(0)) continue;
     try {
       server_.compactor.Compact(candidate.region, {candidate.store}, /*major=*/true);
       rewrote_a_share |= candidate.has_shares &&

@@ -36,6 +36,10 @@ class DiskBudget {
         snapshots_(snapshots) {}
 
  private:
+  struct Room {
+    std::int64_t bytes;
+    int steps;  // To be left free beside them: see Services::DiskRoom.
+  };
   struct Failure {
     std::int64_t time;  // A test may move this clock and not the other.
     std::chrono::nanoseconds monotonic;
@@ -43,12 +47,12 @@ class DiskBudget {
     std::int64_t delete_bytes;  // That came before it.
   };
 
-  [[nodiscard]] std::int64_t spare_bytes() const;
-  [[nodiscard]] bool disk_is_tighter() const;
+  [[nodiscard]] std::int64_t SpareInBudget(int steps) const;
+  [[nodiscard]] bool Has(Room room) const;
   bool Reserve(std::int64_t bytes, bool for_deletes);
   [[nodiscard]] bool IsWorthTrying(bool can_wait) const;
-  void TryToReclaim(std::int64_t wanted_bytes);
-  bool Reclaim(std::int64_t wanted_bytes);
+  void TryToReclaim(Room wanted);
+  bool Reclaim(Room wanted);
 
   region::RegionServer& server_;
   region::Services& services_;

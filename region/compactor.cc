@@ -12,6 +12,8 @@
 namespace hblite::region {
 namespace {
 
+constexpr double kMarginSteps = 0.5;  // A rewrite stops by blocks.
+
 // The files that a long compaction holds are about to become one.
 bool IsBlocked(const Region& region, std::size_t store, Claim claimed) {
   std::size_t files = (*region.stores())[store].files.size();
@@ -55,8 +57,7 @@ bool Compactor::MayCompact(const Region& region) const {
 }
 
 std::uint64_t Compactor::room() const {
-  const std::int64_t margin = services_.disk_step() / 2;  // A rewrite stops by blocks.
-  const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom() - margin, 0);
+  const std::uint64_t all = std::max<std::int64_t>(services_.DiskRoom(kMarginSteps), 0);
   return all - std::min<std::uint64_t>(all, reserved_bytes_);
 }
 
@@ -167,6 +168,7 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
 
   // A plan that does not fit is worth a try, as deletes may have left little. It gets its part of
   // the room, so that the other shares of its files have theirs.
+  services_.MeasureDisk();
   std::uint64_t max_bytes = room();
   if (plan.bytes_to_free > max_bytes) {
     max_bytes = static_cast<std::uint64_t>(static_cast<double>(max_bytes) /
@@ -184,31 +186,54 @@ bool Compactor::Run(Region& region, const CompactionPlan& plan,
   });
   std::shared_ptr<storage::StoreFile> output;
   if (!plan.only_drops) {
-    const auto rules = RulesFor(region, plan.store, major != 0, services_.clock.Now());
     if (short_lock != nullptr) short_lock->unlock();
-    const auto written = storage::Rewrite(input, rules, services_.files, services_.NewNumber(),
-                                          &region.retired, max_bytes);
+    const auto written = Write(
+        region, input, RulesFor(region, plan.store, major != 0, services_.clock.Now()), max_bytes);
     if (short_lock != nullptr) short_lock->lock();
-    if (!written && region.retired) return false;
-    if (!written) {
-      const bool by_budget = services_.DiskRoom() == services_.BudgetRoom();
-      throw Error(by_budget ? ErrorCode::kSpaceLimiting : ErrorCode::kNoSpace,
-                  fmt::format("The {} has no room to rewrite {} bytes of table {}",
-                              by_budget ? "disk budget" : "disk", plan.bytes, region.info().table));
-    }
+    if (!written) return false;
     output = *written;
   }
-  services_.Install(region, [&](Stores& changed) {
-    auto& files = changed[plan.store].files;
-    const auto first = files.begin() + static_cast<std::ptrdiff_t>(plan.files.first);
-    const auto gap = files.erase(first, first + std::ssize(input.files));
-    if (output) files.insert(gap, storage::FilePart::Whole(output));
-  });
+  try {
+    services_.Install(region, [&](Stores& changed) {
+      auto& files = changed[plan.store].files;
+      const auto first = files.begin() + static_cast<std::ptrdiff_t>(plan.files.first);
+      const auto gap = files.erase(first, first + std::ssize(input.files));
+      if (output) files.insert(gap, storage::FilePart::Whole(output));
+    });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotServingRegion) throw;
+    return false;
+  }
   expired_files_ += plan.only_drops ? plan.files.count : 0;
   compactions_ += plan.only_drops ? 0 : 1;
   if (output) compaction_bytes_ += output->info().identity.bytes;
   if (HasShares(input.files)) RequestAllSoon();
   return true;
+}
+
+// Empty if the region was retired first. Writers go on using the disk, so that is measured anew.
+std::optional<std::shared_ptr<storage::StoreFile>> Compactor::Write(
+    const Region& region, const storage::Store& input, const storage::VisibilityRules& rules,
+    std::uint64_t max_bytes) {
+  std::uint64_t measured_at = 0;
+  bool has_room = true;
+  const auto may_go_on = [&](std::uint64_t bytes) {
+    if (bytes - measured_at >= 64 << 10) {
+      measured_at = bytes;
+      services_.MeasureDisk();
+      has_room = services_.FreeRoom(kMarginSteps) >= 0;
+    }
+    return has_room && bytes <= max_bytes && !region.retired;
+  };
+  auto written = storage::Rewrite(input, rules, services_.files, services_.NewNumber(), may_go_on);
+  if (written || region.retired) return written;
+  services_.MeasureDisk();
+  const bool by_budget =
+      has_room && services_.BudgetRoom(kMarginSteps) < services_.FreeRoom(kMarginSteps);
+  throw Error(
+      by_budget ? ErrorCode::kSpaceLimiting : ErrorCode::kNoSpace,
+      fmt::format("The {} has no room to rewrite {} bytes of table {}",
+                  by_budget ? "disk budget" : "disk", BytesOf(input.files), region.info().table));
 }
 
 void Compactor::Unblock(Region& region) {
@@ -232,6 +257,7 @@ void Compactor::DropExpired(Region& region) {
 bool Compactor::Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major) {
   if (!services_.IsOn(Switch::kCompaction) || !region->schema().compaction_enabled) return true;
   region->under_load = false;
+  services_.MeasureDisk();
   for (std::size_t i = 0; i < region->schema().families.size(); ++i) {
     if (!chosen.empty() && std::ranges::find(chosen, i) == chosen.end()) continue;
     CompactionPlan plan;

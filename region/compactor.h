@@ -15,6 +15,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "hblite/metrics.h"
 #include "region/alarm.h"
@@ -47,7 +48,7 @@ class Compactor {
   void Unblock(Region& region);
 
   // One compaction of each chosen store. Returns false if the region was retired first. Throws
-  // kSpaceLimiting if the disk budget has no room for what a major one keeps.
+  // kSpaceLimiting or kNoSpace if there is no room for what a major one keeps.
   bool Compact(const std::shared_ptr<Region>& region, const StoreSet& chosen, bool major);
 
   // Drops the files that have wholly expired.
@@ -77,6 +78,10 @@ class Compactor {
   bool RunLong(Region& region, const std::function<CompactionPlan()>& choose);
   bool Run(Region& region, const CompactionPlan& plan,
            std::unique_lock<std::mutex>* short_lock = nullptr);
+  std::optional<std::shared_ptr<storage::StoreFile>> Write(const Region& region,
+                                                           const storage::Store& input,
+                                                           const storage::VisibilityRules& rules,
+                                                           std::uint64_t max_bytes);
 
   Services& services_;
   Catalog& catalog_;

@@ -17,7 +17,8 @@ class Follower {
   // Whether every write to the table has to be logged.
   [[nodiscard]] virtual bool Follows(std::string_view table) const = 0;
 
-  // Before a flush or a compaction makes its `change`, which it does under the lock returned.
+  // Before a flush or a compaction makes its `change`, which it does under the lock returned. For
+  // a compaction of a region that is retired meanwhile, it throws kNotServingRegion.
   virtual std::shared_lock<std::shared_mutex> BeforeInstall(
       const Region& region, const std::function<void(Stores&)>& change) = 0;
 

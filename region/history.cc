@@ -11,8 +11,9 @@ namespace {
 // Returns whether the last came from a major compaction.
 bool AddFilesOnlyIn(const storage::Store& store, const storage::Store& other, Event::Side& side) {
   bool is_major = false;
-  for (const auto& [file, share] : store.files) {
-    if (std::ranges::count(other.files, file, &storage::FilePart::file) > 0) continue;
+  for (const storage::FilePart& part : store.files) {
+    if (std::ranges::count(other.files, part) > 0) continue;
+    const auto& [file, share] = part;
     side.numbers.push_back(file->info().number);
     side.bytes += share.bytes;
     side.cells += file->info().cells;

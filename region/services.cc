@@ -15,6 +15,8 @@ namespace {
 // the preparation of memory.
 constexpr int kBackgroundThreads = 6;
 
+constexpr std::int64_t kMaxDiskStepBytes = 16 << 20;
+
 Options WithDefaults(Options options) {
   if (!options.file_system) options.file_system = NewPosixFileSystem();
   if (!options.clock) options.clock = NewSystemClock();
@@ -152,22 +154,25 @@ std::uint64_t Services::DiskBytes() const {
          manifest.bytes();
 }
 
-std::int64_t Services::RoomWithin(std::int64_t bytes) const {
-  if (bytes == kNoLimit) return kNoLimit;
-  return bytes - static_cast<std::int64_t>(DiskBytes() + manifest.bytes() + memstore_bytes);
+std::int64_t Services::RoomWithin(std::int64_t bytes, std::int64_t step, double steps) const {
+  return bytes - static_cast<std::int64_t>(static_cast<double>(step) * steps) -
+         static_cast<std::int64_t>(DiskBytes() + manifest.bytes() + memstore_bytes);
 }
 
-std::int64_t Services::BudgetRoom() const {
-  return RoomWithin(settings.disk_bytes > 0 ? settings.disk_bytes : kNoLimit);
+std::int64_t Services::BudgetRoom(double steps) const {
+  if (settings.disk_bytes == 0) return kNoLimit;
+  return RoomWithin(settings.disk_bytes, settings.disk_bytes / 64, steps);
 }
 
-std::int64_t Services::DiskRoom() const {
-  return std::min(BudgetRoom(), RoomWithin(disk_capacity_));
+std::int64_t Services::FreeRoom(double steps) const {
+  const std::int64_t capacity = disk_capacity_;
+  if (capacity == kNoLimit) return kNoLimit;
+  return RoomWithin(capacity, std::min(capacity / 64, kMaxDiskStepBytes), steps);
 }
 
-std::int64_t Services::disk_step() const {
-  if (settings.disk_bytes > 0) return settings.disk_bytes / 64;
-  return std::min<std::int64_t>(disk_capacity_ / 64, 16 << 20);
+std::int64_t Services::DiskLimit() const {
+  return std::min<std::int64_t>(settings.disk_bytes > 0 ? settings.disk_bytes : kNoLimit,
+                                disk_capacity_);
 }
 
 void Services::MeasureDisk() {
@@ -175,7 +180,8 @@ void Services::MeasureDisk() {
   if (!free) return;
   disk_capacity_ =
       static_cast<std::int64_t>(std::min<std::uint64_t>(DiskBytes() + *free, kNoLimit));
-  disk_is_short_ = *free < 2 * (settings.memstore_bytes + settings.segment_bytes) + 8 * disk_step();
+  disk_is_short_ =
+      *free < 2 * (settings.memstore_bytes + settings.segment_bytes) + 8 * kMaxDiskStepBytes;
 }
 
 bool Services::HasSubscriptions() {

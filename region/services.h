@@ -1,6 +1,7 @@
 // region/services.h: what all regions of a store share.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -67,15 +68,19 @@ struct Services {
   [[nodiscard]] std::uint64_t DiskBytes() const;
 
   // What is left once the memstores are flushed and the manifest is rewritten: of the disk budget,
-  // and of that and the disk, whichever has less.
-  [[nodiscard]] std::int64_t BudgetRoom() const;
-  [[nodiscard]] std::int64_t DiskRoom() const;
+  // of the disk, and of whichever has less. Some `steps` are kept back: 64ths of the budget or of
+  // the disk, the latter of at most 16 MiB.
+  [[nodiscard]] std::int64_t BudgetRoom(double steps) const;
+  [[nodiscard]] std::int64_t FreeRoom(double steps) const;
+  [[nodiscard]] std::int64_t DiskRoom(double steps) const {
+    return std::min(BudgetRoom(steps), FreeRoom(steps));
+  }
 
-  // The unit in which room is kept free.
-  [[nodiscard]] std::int64_t disk_step() const;
+  // The most that the folder could hold, by the budget and the disk.
+  [[nodiscard]] std::int64_t DiskLimit() const;
 
-  // Asks what the disk has free, as each edit of the manifest does. Unless it is short, writes
-  // cannot fill it before the next.
+  // Asks what the disk has free, as each edit of the manifest does. Unless it is short, the log
+  // and the flushes cannot fill it before the next.
   void MeasureDisk();
   [[nodiscard]] bool disk_is_short() const { return disk_is_short_; }
 
@@ -110,7 +115,7 @@ struct Services {
 
   void Append(manifest::Edit edit);
   void Disown(std::span<const Stores> changed);
-  [[nodiscard]] std::int64_t RoomWithin(std::int64_t bytes) const;
+  [[nodiscard]] std::int64_t RoomWithin(std::int64_t bytes, std::int64_t step, double steps) const;
 
   std::vector<std::shared_ptr<storage::StoreFile>> in_doubt_;  // Guarded by `manifest_mutex`.
   std::atomic<std::int64_t> disk_capacity_ = kNoLimit;  // What the folder holds, and what is free.

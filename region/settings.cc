@@ -62,9 +62,8 @@ Settings::Settings(const Options& options)
       keys.Integer("hbase.regionserver.optionalcacheflushinterval", kHourMs, 0, 10'000 * kHourMs));
   max_segments = keys.Integer("hbase.regionserver.maxlogs",
                               std::max<std::int64_t>(8, 4 * (memstores / block)), 1);
-  max_old_log_bytes =
-      keys.Integer("hblite.feed.max.log.size",
-                   disk_bytes > 0 ? std::min(disk_bytes / 8, 1024 * kMiB) : 1024 * kMiB);
+  if (const char* key = "hblite.feed.max.log.size"; keys.Text(key))
+    max_old_log_bytes = keys.Integer(key, 0);
   snapshot_ttl_seconds = keys.Integer("hbase.master.snapshot.ttl", 0, -1);
   snapshot_grace_ms =
       keys.Integer("hbase.master.cleaner.snapshot.interval", kHourMs / 2, 0, 10'000 * kHourMs);

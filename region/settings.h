@@ -39,7 +39,7 @@ struct Settings {
   std::uint64_t segment_bytes;
   std::uint64_t log_padding_bytes;
   std::size_t max_segments;
-  std::uint64_t max_old_log_bytes;
+  std::optional<std::int64_t> max_old_log_bytes;  // Unless set, it follows from the disk.
   std::chrono::milliseconds sync_interval;
   std::chrono::milliseconds flush_interval;  // 0 for never.
   std::int64_t snapshot_ttl_seconds;

@@ -21,6 +21,12 @@ struct FilePart {
   // The row that halves it, by blocks. Empty if it has too few rows or blocks to be halved.
   [[nodiscard]] std::string MiddleRow() const;
 
+  // After a split and a merge, one store may have two parts of a file.
+  bool operator==(const FilePart& other) const {
+    return file == other.file && share.start_row == other.share.start_row &&
+           share.end_row == other.share.end_row;
+  }
+
   std::shared_ptr<StoreFile> file;
   FileShare share;
 };

@@ -9,10 +9,9 @@
 
 namespace hblite::storage {
 
-std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, VisibilityRules rules,
-                                                  FilePool& pool, std::uint64_t file_number,
-                                                  const std::atomic<bool>* cancelled,
-                                                  std::uint64_t max_bytes) {
+std::optional<std::shared_ptr<StoreFile>> Rewrite(
+    const Store& input, VisibilityRules rules, FilePool& pool, std::uint64_t file_number,
+    const std::function<bool(std::uint64_t)>& may_go_on) {
   rules.earliest_put = kLatestTimestamp;
   for (const FilePart& part : input.files) {
     rules.earliest_put = std::min(rules.earliest_put, part.file->info().earliest_put);
@@ -23,17 +22,20 @@ std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, Visibility
                        rules);
   StoreFileWriter writer(pool, file_number, *rules.family, rules.now,
                          rules.purpose == Purpose::kMajorRewrite);
-  const auto may_go_on = [&] {
-    return writer.bytes() <= max_bytes && (cancelled == nullptr || !*cancelled);
+  std::uint64_t asked_at = 0;
+  std::uint8_t steps = 0;  // Rows that are dropped write nothing.
+  const auto is_allowed = [&] {
+    if (writer.bytes() == asked_at && ++steps != 0) return true;
+    return !may_go_on || may_go_on(asked_at = writer.bytes());
   };
   while (scanner.valid()) {
     bool same_row = false;
     bool goes_on = true;
     scanner.ReadRow([&](const Cell& cell) {
       writer.Add(cell, std::exchange(same_row, true));
-      return goes_on = may_go_on();  // A row may be very wide.
+      return goes_on = is_allowed();  // A row may be very wide.
     });
-    if (!goes_on || !may_go_on()) return std::nullopt;
+    if (!goes_on || !is_allowed()) return std::nullopt;
   }
   return writer.Finish();
 }

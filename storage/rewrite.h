@@ -2,8 +2,8 @@
 // and a compaction do to cells; they differ only in their input and in what they may drop.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -12,10 +12,9 @@
 namespace hblite::storage {
 
 // The new file is durable, but not yet in the manifest. It is null if no cell was kept. The result
-// is empty if `cancelled` became true first, or the file grew past `max_bytes`.
-std::optional<std::shared_ptr<StoreFile>> Rewrite(const Store& input, VisibilityRules rules,
-                                                  FilePool& pool, std::uint64_t file_number,
-                                                  const std::atomic<bool>* cancelled = nullptr,
-                                                  std::uint64_t max_bytes = ~std::uint64_t{0});
+// is empty if `may_go_on`, which is often told the size so far, said no.
+std::optional<std::shared_ptr<StoreFile>> Rewrite(
+    const Store& input, VisibilityRules rules, FilePool& pool, std::uint64_t file_number,
+    const std::function<bool(std::uint64_t)>& may_go_on = nullptr);
 
 }  // namespace hblite::storage

@@ -195,6 +195,69 @@ TEST_F(Following, ACompactionThatChangesAnAnswerIsReported) {
   EXPECT_EQ(Print(Read()), "row(hidden f:q=shown) row(older) ");
 }
 
+TEST_F(Following, AWriteThatACrashTakesBackHidesNoChange) {
+  table().Delete(Delete("r").AddColumns("f", "q", 10));
+  admin().Flush("t");
+  table().Put(Put("r").Add("f", "q", 5, "hidden"));
+  CatchUpAndCheck();
+  table().Put(Put("r").Add("f", "q", 20, "new").WithDurability(Durability::kAsyncWal));
+  admin().MajorCompact("t");
+  Crash();
+  EXPECT_EQ(CatchUpAndCheck(), 1U);
+}
+
+// After a merge the store has two parts of one file, and a compaction takes just the first.
+TEST_F(Following, ARewriteOfOnePartOfAFileReportsItsExpiries) {
+  admin().ModifyTable(
+      {.name = "t",
+       .families = {{.name = "f"}},
+       .attributes = {{"hbase.hstore.compaction.min", "2"}, {"hbase.hstore.compaction.max", "2"}}});
+  Set("a", "1");
+  admin().Flush("t");
+  Set("b", "1", /*ttl_ms=*/100);
+  for (int row = 0; row < 100; ++row) Set(fmt::format("x{}", row), std::string(1000, 'x'));
+  admin().Split("t", "m");
+  const std::vector<RegionInfo> halves = admin().GetRegions("t");
+  admin().MergeRegions("t", {halves[0].id, halves[1].id});
+  CatchUpAndCheck();
+  static_cast<FakeClock&>(*options_.clock).Advance(1s);
+  ReopenAutomatic();
+  Pass(0s);
+  ASSERT_GT(admin().GetMetrics().compactions, 0U);
+  EXPECT_EQ(Print(Read()), "row(b) ");
+}
+
+TEST_F(Following, AFailedReadFailsTheCompactionAndNotTheSubscriber) {
+  Set("a", "1", /*ttl_ms=*/100);
+  admin().Flush("t");
+  for (int row = 0; row < 500; ++row) Write(row);  // More than is kept from reading ahead.
+  admin().Flush("t");
+  sink_.CatchUp(*db_);
+  Pass(1s);
+  bool written = false;
+  disk_->SetHook([&](SimulatedDisk::Call call, const std::string& path) {
+    written |= call == SimulatedDisk::Call::kSyncFolder;
+    if (written && call == SimulatedDisk::Call::kRead) throw Error(ErrorCode::kIo, path);
+    return true;
+  });
+  EXPECT_ERROR(admin().MajorCompact("t"), kIo);
+  disk_->SetHook(nullptr);
+  EXPECT_EQ(Print(Read()), "row(a) ");
+}
+
+TEST_F(Following, OnASmallDiskTheCapLeavesRoomForWrites) {
+  options_.file_system = NewMemoryFileSystem(8 * kMiB);
+  ReopenAutomatic({{"hbase.regionserver.hlog.blocksize", "200000"}});
+  Create("t");
+  sink_.position.reset();
+  sink_.CatchUp(*db_);
+  for (int i = 0; i < 20'000; ++i) {
+    Write(i % 100);
+    if (i % 50 == 0) Pass(1ms);
+  }
+  ExpectSnapshotNeeded("passed the cap");
+}
+
 TEST_F(Following, CellsComeBackWithTheClock) {
   Set("a", "1", /*ttl_ms=*/100);
   Pass(1s);

@@ -349,6 +349,32 @@ TEST_F(Store, AStoreThatFillsItsDiskCanShrink) {
   fill();
 }
 
+TEST_F(Store, ABudgetBeyondTheDiskKeepsNoMoreFree) {
+  options_.file_system = NewMemoryFileSystem(8 * kMiB);
+  options_.disk_budget_bytes = std::uint64_t{1} << 40;
+  ReopenAutomatic();
+  Create("t");
+  int rows = 0;
+  while (!CodeOf([&] { Write(rows); })) ++rows;
+  EXPECT_GT(rows * 1000U, 8 * kMiB * 85 / 100);
+  EXPECT_ERROR(Write(rows), kNoSpace);
+}
+
+TEST_F(Store, ACompactionGoesByTheRoomThatTheDiskHasNow) {
+  options_.file_system = NewMemoryFileSystem(8 * kMiB);
+  Reopen();
+  Create("t");
+  for (int row = 0; row < 2000; ++row) Write(row);
+  Reopen();
+  options_.file_system->Create("/filler")->Append(std::string(5 * kMiB, 'x'));
+  Reopen();
+  EXPECT_THAT(ErrorOf([&] { admin().MajorCompact("t"); }),
+              HasSubstr("NoSpace: The disk has no room"));
+  options_.file_system->Remove("/filler");
+  admin().MajorCompact("t");
+  EXPECT_EQ(CountRows(), 2000);
+}
+
 TEST_F(Store, OptionsTakeSizesAsTheCommandDoes) {
   ReopenAutomatic({{"hbase.server.keyvalue.maxsize", " 2k"}});
   EXPECT_THAT(ErrorOf([&] { Write(1, 2048); }), HasSubstr("limit of 2048 bytes"));

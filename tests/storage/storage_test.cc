@@ -228,9 +228,9 @@ TEST_F(Work, ARewriteGivesUpWithinARowOnceItsFileIsTooLarge) {
   for (int i = 0; i < 1000; ++i)
     Add({.row = "row", .value = std::string(1000, 'x'), .timestamp = i});
   const VisibilityRules rules{.family = &family_, .purpose = Purpose::kMinorRewrite};
-  EXPECT_FALSE(Rewrite(store_, rules, pool_, 1, nullptr, 900'000));
+  EXPECT_FALSE(Rewrite(store_, rules, pool_, 1, [](auto bytes) { return bytes <= 900'000; }));
   EXPECT_TRUE(disk_->List("/store").empty());
-  EXPECT_TRUE(Rewrite(store_, rules, pool_, 1, nullptr, 1'100'000));
+  EXPECT_TRUE(Rewrite(store_, rules, pool_, 1, [](auto bytes) { return bytes <= 1'100'000; }));
 }
 
 TEST_F(Work, AMillionDeletedRowsAreEachPassedOnce) {
