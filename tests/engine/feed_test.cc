@@ -234,6 +234,7 @@ TEST_F(Following, AFailedReadFailsTheCompactionAndNotTheSubscriber) {
   admin().Flush("t");
   sink_.CatchUp(*db_);
   Pass(1s);
+  Reopen();
   bool written = false;
   disk_->SetHook([&](SimulatedDisk::Call call, const std::string& path) {
     written |= call == SimulatedDisk::Call::kSyncFolder;
