@@ -33,6 +33,7 @@ class Terminal:
     def aim(self, code):
         """Points the code at the page's own server, and refuses what could reach any other."""
         code = re.sub(STORE_URL, lambda url: OWN_URLS[url[1]], code)
+        code = re.sub(r"https?://[\w.-]*example\.com\b", "http://127.0.0.1:16010", code)
         hosts = re.findall(r"\b[a-z][\w+]*://([\w.-]+)", re.sub(r'xmlns\S*="\S*"', "", code))
         if others := set(hosts) - {"localhost", "127.0.0.1"} or re.findall(r"--bind\b", code):
             raise Failure(f"it names {min(others)}, and only the page's own server may be reached")
