@@ -18,7 +18,8 @@ from typing import NamedTuple
 from hblite.__main__ import COMMAND
 from hblite.testing import Server
 
-STEPS = [sys.executable, str(Path(__file__).with_name("iceberg_steps.py"))]
+# Python's garbage collector would more than double the time of the peer's scan.
+STEPS = [sys.executable, "-c", "import gc; gc.disable(); import iceberg_steps as s; s.main()"]
 JOB = """
 source { hblite {
   store = "%s", table = t, encoding = text
@@ -90,6 +91,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.rows < 100_000:
         parser.error("--rows must be at least 100000")
+    # The peer gets the allocator that the sink would choose.
+    os.environ.update(
+        PYTHONPATH=str(Path(__file__).parent.absolute()), ARROW_DEFAULT_MEMORY_POOL="system"
+    )
     # So that no timed step is the one that compiles Python's modules.
     subprocess.run([*STEPS, "warm"], check=True)
 

@@ -3,13 +3,13 @@
 They work in the current folder, where expected.arrow is what both Iceberg tables must hold.
 """
 
+import gc
 import importlib
 import itertools
 import os
 import random
 import sys
 
-import happybase
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, feather
@@ -25,7 +25,7 @@ SCHEMA = pa.schema(
     ]
 )
 CHANGES = 10_000
-ROWS_A_FETCH = 10_000
+ROWS_A_FETCH = 500  # Quicker than 10,000.
 ROWS_AN_APPEND = 500_000
 
 
@@ -84,7 +84,9 @@ def catalog() -> SqlCatalog:
 
 
 def export(port: str) -> None:
-    """Large fetches, large appends, and Arrow parses the numbers."""
+    """Arrow parses the numbers."""
+    import happybase
+
     peer = catalog()
     peer.create_namespace("default")
     table = peer.create_table("default.t", SCHEMA)
@@ -99,7 +101,7 @@ def export(port: str) -> None:
 
     fetches = iter(fetch, None)
     while parts := list(itertools.islice(fetches, ROWS_AN_APPEND // ROWS_A_FETCH)):
-        table.append(pa.concat_tables(parts))
+        table.append(pa.concat_tables(parts).combine_chunks())
 
 
 def upsert() -> None:
@@ -119,9 +121,15 @@ def check(*sides: str) -> None:
 
 
 def warm() -> None:
-    for module in ("hblite.iceberg.runner", "pyarrow.dataset", "pyiceberg.table.upsert_util"):
+    for module in (
+        "happybase",
+        "hblite.iceberg.runner",
+        "pyarrow.dataset",
+        "pyiceberg.table.upsert_util",
+    ):
         importlib.import_module(module)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    gc.freeze()
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -84,7 +84,8 @@ class Lake:
         path.write_text(
             f"env {{\n{env}\n}}\n"
             f'source {{ hblite {{\nstore = store\ntable = "t"\n{source}\n}} }}\n'
-            f"sink {{ Iceberg {{\niceberg.catalog.config = {json.dumps(self.catalog)}\n{sink}\n}} }}\n"
+            f"sink {{ Iceberg {{\niceberg.catalog.config = {json.dumps(self.catalog)}\n"
+            f"{sink}\n}} }}\n"
         )
         return path
 

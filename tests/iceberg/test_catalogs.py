@@ -1,4 +1,4 @@
-"""Each catalog against Iceberg's Java library or Hive's metastore, and tables that Java writes to."""
+"""Each catalog against Iceberg's Java library or Hive's metastore, and Java as a writer."""
 
 import hashlib
 import hmac

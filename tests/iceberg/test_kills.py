@@ -26,7 +26,9 @@ create 'log', 'f'
 """
 SINK_OPTIONS = """
 iceberg.table.write-props.write.target-file-size-bytes = 16000
-iceberg.table.auto-create-props.history.expire { max-snapshot-age-ms = 1, min-snapshots-to-keep = 4 }
+iceberg.table.auto-create-props.history.expire {
+  max-snapshot-age-ms = 1, min-snapshots-to-keep = 4
+}
 """
 
 

@@ -221,7 +221,8 @@ def test_each_batch_run_with_drop_data_starts_over(lake, check):
 
 def test_properties(lake):
     lake.put([1])
-    lake.run("""iceberg.table.auto-create-props { owner = me, write.parquet.compression-codec = gzip }
+    lake.run("""iceberg.table.auto-create-props {
+            owner = me, write.parquet.compression-codec = gzip }
         iceberg.table.write-props { write.parquet.compression-codec = SNAPPY }""")
     (first,) = lake.live_files()
     lake.put([2])

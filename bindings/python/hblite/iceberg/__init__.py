@@ -1,8 +1,8 @@
 """Keeps Apache Iceberg tables in step with a store. It needs the extra `hblite[iceberg]`.
 
 A reading order: `job` is what a job file says, and `runner` runs it. `sync` takes one table one
-step: it finds its `progress`, fills a `draft` of the next snapshot through `writer` and `rewrite`,
-commits, and leaves the rest to `upkeep`.
+step: it finds its `progress`, fills a `draft` of the next snapshot by a `transfer` of the feed's
+rows, commits, and leaves the rest to `upkeep`.
 """
 
 import os

@@ -66,7 +66,7 @@ class _Runner:
         return Feed(store, configuration=configuration)
 
     def _find_tables(self) -> None:
-        """Adds those that are new. One that has been dropped stays, for its Iceberg table's sake."""
+        """Adds those that are new. A dropped one stays, so that its Iceberg table is emptied."""
         job = self._job
         self._feed = self._feed or self._cleanup.enter_context(self._open_feed())
         self._catalog = self._catalog or self._cleanup.enter_context(catalogs.connect(job.catalog))

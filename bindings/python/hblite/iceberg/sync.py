@@ -8,7 +8,9 @@ told to forget only after that.
 import logging
 import secrets
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from pyiceberg.catalog import Catalog
 from pyiceberg.exceptions import CommitFailedException
@@ -144,19 +146,16 @@ class Sync:
             log.log(logging.DEBUG if self._job.streaming else logging.INFO, "%s: no change", route)
             return None
         view: View = "changed_rows" if route.upsert else "written_rows"
-        with (
-            self._feed.read(done.subscription, done.position, view) as stream,
-            self._draft(table) as draft,
-        ):
-            return self._commit(draft, stream, done.subscription, found)
+        read = partial(self._feed.read, done.subscription, done.position, view)
+        with self._draft(table) as draft:
+            return self._commit(draft, read, done.subscription, found)
 
     def _load(self, table: Table, found: Found | None) -> Progress:
         subscriptions = self._subscriptions(table)
         name = subscriptions.add(table.last_sequence_number, self._run)
         with self._draft(table) as draft:
             try:
-                with self._feed.snapshot(name) as stream:
-                    return self._commit(draft, stream, name, found)
+                return self._commit(draft, partial(self._feed.snapshot, name), name, found)
             except BaseException:
                 if not draft.may_be_committed:
                     with suppress(Error):
@@ -177,17 +176,20 @@ class Sync:
         return Writer(draft, layout(draft, self.route), self._job.threads, check)
 
     def _commit(
-        self, draft: Draft, stream: Stream, subscription: str, found: Found | None
+        self, draft: Draft, read: Callable[[], Stream], subscription: str, found: Found | None
     ) -> Progress:
         route, table = self.route, draft.table
         transfer = Transfer(route, draft, route.evolves or target.is_new(table), self._writer)
         with transfer.writer as writer:
+            # Before the stream opens, as a server would not keep it through a long delete.
             if found is None:
-                _check_families(route, stream)
                 _apply_data_save_mode(route, writer)
-            elif stream.header.is_whole_table:
-                draft.clear()
-            counts = transfer.run(stream)
+            with read() as stream:
+                if found is None:
+                    _check_families(route, stream)
+                elif stream.header.is_whole_table:
+                    draft.clear()
+                counts = transfer.run(stream)
         done = Progress(route.source, subscription, stream.header.position, self._mapping)
         only_adds = not route.upsert and (
             found is not None or route.data_save_mode == "APPEND_DATA"

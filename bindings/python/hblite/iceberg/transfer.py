@@ -53,7 +53,7 @@ class Transfer:
         if not self._may_evolve:
             raise JobError(
                 f"The Iceberg table needs {', and '.join(evolution.changes[:3])}. "
-                "Set iceberg.table.schema-evolution-enabled = true, or leave that out of the mapping"
+                "Set iceberg.table.schema-evolution-enabled = true, or change the mapping"
             )
         schema = Schema(*fields)
         if mapping.discover and len(schema.field_ids) > mapping.max_columns:
