@@ -34,6 +34,7 @@ sink { Iceberg { iceberg.catalog.config.warehouse = ours } }
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float  # Its own, without the server's.
     peak_mib: float
     is_finished: bool
 
@@ -50,7 +51,7 @@ def timed(command: list[str], folder: str, limit: float) -> Cost:
     seconds = time.perf_counter() - start
     if status != 0 and seconds < limit:
         raise SystemExit(f"{command} failed with status {status}: {errors.decode()}")
-    return Cost(seconds, usage.ru_maxrss / 1024, status == 0)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, status == 0)
 
 
 def contest(rows: int, limit: float) -> Iterator[tuple[str, Cost, Cost]]:
@@ -98,8 +99,8 @@ def main() -> None:
     # So that no timed step is the one that compiles Python's modules.
     subprocess.run([*STEPS, "warm"], check=True)
 
-    print("| Rows | Work | hblite, s | MiB | Peer, s | MiB | Ratio |")
-    print("|--:|---|--:|--:|--:|--:|--:|")
+    print("| Rows | Work | hblite, s | MiB | Peer, s | MiB | Ratio | CPU ratio |")
+    print("|--:|---|--:|--:|--:|--:|--:|--:|")
     costs: dict[str, list[Cost]] = {}
     for rows in (options.rows // 10, options.rows):
         for work, ours, peer in contest(rows, options.limit):
@@ -108,7 +109,8 @@ def main() -> None:
             print(
                 f"| {rows:,} | {work} | {ours.seconds:.2f} | {ours.peak_mib:,.0f} "
                 f"| {over}{peer.seconds:.2f} | {peer.peak_mib:,.0f} "
-                f"| {over}{peer.seconds / ours.seconds:.1f} |",
+                f"| {over}{peer.seconds / ours.seconds:.1f} "
+                f"| {over}{peer.cpu_seconds / ours.cpu_seconds:.1f} |",
                 flush=True,
             )
     print("\n| hblite at ten times the rows | Time | Memory |\n|---|--:|--:|")
