@@ -28,7 +28,7 @@ class BufferedMutator::State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
-  ~State() {
+  ~State() {  // NOLINT(bugprone-exception-escape): only for want of memory.
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;

@@ -46,7 +46,7 @@ class KeyWindow {
  private:
   void Keep(std::string_view key) {
     keys_.push_back(copies_.Keep(key));
-    bytes_ += sizeof key + key.size();
+    bytes_ += sizeof(std::string_view) + key.size();
   }
 
   void Shrink() {

@@ -126,7 +126,7 @@ bool MultiRowRangeFilter::FilterRowKey(std::string_view row) {
   const auto behind = [&](const Range& range) {
     return reversed_ ? StartsAfter(range, row) : StopsBefore(range, row);
   };
-  const auto next_of = [&](auto begin, auto end) {
+  const auto next_of = [&](const auto& begin, const auto& end) {
     const auto found = std::partition_point(begin, end, behind);
     return found == end ? nullptr : &*found;
   };

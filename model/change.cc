@@ -16,7 +16,7 @@ std::string FeedPosition::ToString() const {
 
 FeedPosition FeedPosition::Parse(std::string_view text) {
   FeedPosition position;
-  // NOLINTNEXTLINE(cert-err34-c): a number that does not fit fails the round trip.
+  // A number that does not fit fails the round trip.
   const int fields = std::sscanf(std::string(text).c_str(), "%" SCNx64 ":%" SCNu64 ":%" SCNd64,
                                  &position.timeline, &position.sequence, &position.time);
   if (fields == 3 && position.ToString() == text) return position;

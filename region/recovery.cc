@@ -120,6 +120,7 @@ class Recovery {
     for (const auto& [id, table] : state_.tables) tables_[id] = OpenOne(table, by_table[id]);
     for (const auto& [name, snapshot] : state_.snapshots) {
       std::vector<const manifest::RegionRecord*> records;
+      records.reserve(snapshot.regions.size());
       for (const manifest::RegionRecord& region : snapshot.regions) records.push_back(&region);
       snapshots_.push_back({snapshot.description, OpenOne(snapshot.table, records)});
     }

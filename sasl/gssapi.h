@@ -54,6 +54,7 @@ struct Owned {
     std::swap(handle, other.handle);
     return *this;
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): whoever got a handle has loaded the library.
   ~Owned() { Release(handle); }
 
   Handle handle{};

@@ -68,6 +68,7 @@ class Runner {
  private:
   std::vector<Worker> Hire(std::uint64_t threads) {
     std::vector<Worker> workers;
+    workers.reserve(threads);
     while (sessions_.size() < threads) sessions_.push_back(store_->NewSession());
     for (std::uint64_t thread = 0; thread < threads; ++thread) {
       workers.push_back({*sessions_[thread], options_.data, scenario_.rows, ranks_,

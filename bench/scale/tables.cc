@@ -65,6 +65,7 @@ Readings Use(const std::string& folder, const Options& options, const Layout& la
   const Connection db = Connection::Open(folder, options);
   const double open_ms = (WallSeconds() - start) * 1e3;
   std::vector<Table> tables;
+  tables.reserve(layout.tables);
   for (std::uint64_t table = 0; table < layout.tables; ++table) {
     tables.push_back(db.table(NameOf(table)));
   }

@@ -53,7 +53,7 @@ class Specimen {
       return Put(std::to_string(row)).Add("f", "q", random.Noise(200)).Add("g", "q", "squeeze me");
     };
     std::vector<Put> puts;
-    for (std::size_t row = 0; row < (bytes - 7000) / 210; ++row) puts.push_back(put(row));
+    while (puts.size() < (bytes - 7000) / 210) puts.push_back(put(puts.size()));
     db.table("t").Put(puts);
     db.table("t").Delete(Delete("1"));
     db.admin().Flush("t");
