@@ -92,10 +92,10 @@ expect 1 "$at:10: hbase.ipc.max.request.size must be a whole number from 1 to" \
 expect 1 "Cannot read nowhere/hbase-site.xml: No such file" shell --memory --conf-dir nowhere
 
 # A key that the source reads must be known, or a file could not set it. The exceptions are a
-# table's attributes, and keys that are only written.
+# table's or a namespace's attributes, and keys that are only written.
 key='"\K(hbase|hblite|zookeeper)\.[\w.-]+\.[\w-]+(?=")'
-others='^hbase\.(pb|store\.file-tracker|hstore\.(engine|datatiering)|client\.bootstrap)\.'
+others='^hbase\.(pb|store\.file-tracker|hstore\.(engine|datatiering)|client\.bootstrap)\.|^hblite\.init\.'
 keys_in() { grep -rhoP "$key" --include='*.cc' --include='*.h' "${@/#/$root/}" | sort -u; }
-unknown=$(comm -23 <(keys_in api cli client inspect region server) <(keys_in config) |
+unknown=$(comm -23 <(keys_in api cli client inspect master region server) <(keys_in config) |
   grep -vP "$others" || true)
 [[ -z $unknown ]] || { echo "config/keys.cc lacks: $unknown" >&2 && exit 1; }
