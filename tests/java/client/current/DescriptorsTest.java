@@ -82,7 +82,10 @@ public class DescriptorsTest {
     final List<String> faults = new ArrayList<>();
 
     Comparison(FileDescriptorSet set) throws IOException {
-      set.getFileList().forEach(ours::add);
+      // The change feed's calls are hblite's own.
+      set.getFileList().stream()
+          .filter(file -> !file.getPackage().equals("hblite.feed_pb"))
+          .forEach(ours::add);
       List.of(
               ClientProtos.getDescriptor(), MasterProtos.getDescriptor(),
               AdminProtos.getDescriptor(), RPCProtos.getDescriptor(),
