@@ -117,6 +117,7 @@ std::vector<std::uint64_t> Manifest::Append(const Edit& edit) {
   for (const auto& [number, log] : state_.old_logs) old_log_bytes += log.bytes;
   old_log_bytes_ = old_log_bytes;
   in_doubt_ = false;
+  has_saved_ = true;
   return obsolete;
 }
 

@@ -53,6 +53,9 @@ class Manifest {
   // that succeeds ends that.
   [[nodiscard]] bool in_doubt() const { return in_doubt_; }
 
+  // Whether an edit has succeeded since it was read, so that all of `state` is surely on the disk.
+  [[nodiscard]] bool has_saved() const { return has_saved_; }
+
   // The files that the last edit read made obsolete. If it was never synced, a power cut will bring
   // back the need for them.
   [[nodiscard]] const std::vector<std::uint64_t>& last_obsolete() const { return last_obsolete_; }
@@ -76,6 +79,7 @@ class Manifest {
   std::uint64_t checkpoint_bytes_ = 0;
   std::vector<std::uint64_t> last_obsolete_;
   bool in_doubt_ = false;
+  bool has_saved_ = false;
   bool closed_ = false;
   std::atomic<std::uint64_t> largest_store_bytes_ = 0;
   std::atomic<std::uint64_t> old_log_bytes_ = 0;

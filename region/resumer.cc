@@ -40,9 +40,11 @@ void Resumer::Try(bool urgent) {
   }
 }
 
-// Their subscribers have lost the end of the log, and may be all that fills the disk.
+// Their subscribers have lost the end of the log, and they may be all that fills the disk. But if
+// the edit that made one old was never synced, a power cut brings back the need for it.
 void Resumer::DiscardOldLogs() {
   const std::lock_guard lock(services_.manifest_mutex);
+  if (!services_.manifest.has_saved()) return;
   for (const auto& [number, log] : services_.manifest.state().old_logs) {
     services_.folder.Discard(io::LogName(number));
   }
@@ -71,7 +73,8 @@ void Resumer::Run() {
     flush.Keep();
   }
   services_.follower->BeforeLogIsLost(edit);
-  wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
+  wal::Segment segment = services_.ReplaceLogs(edit, flushed);
+  for (const std::uint64_t log : edit.dropped_old_logs) services_.folder.Discard(io::LogName(log));
   manifest_lock.unlock();
 
   for (std::size_t i = 0; i < flushes.size(); ++i) {

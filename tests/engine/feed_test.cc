@@ -361,6 +361,24 @@ TEST_F(Following, AFullDiskCostsASnapshotOnlyToThoseBehind) {
   EXPECT_EQ(idle.CatchUp(*db_), 1U);
 }
 
+// The edit that made them old may lie only in the page cache.
+TEST_F(Following, OpeningOnAFullDiskRemovesNoOldLog) {
+  Write(1);
+  Reopen();
+  const std::string old = Logs().front();
+  options_.file_system = disk_ = disk_->After(SimulatedDisk::Crash::kKill);
+  disk_->SetHook([](SimulatedDisk::Call call, const std::string& /*path*/) {
+    if (call == SimulatedDisk::Call::kAppend) throw Error(ErrorCode::kNoSpace, "Full");
+    return true;
+  });
+  Reopen();
+  EXPECT_ERROR(Write(2), kNoSpace);
+  EXPECT_THAT(Logs(), testing::Contains(old));
+  disk_->SetHook(nullptr);
+  Write(2);
+  EXPECT_EQ(Logs().size(), 1U);
+}
+
 // The copy reaches the same sequence numbers, by other writes.
 TEST_F(Following, AFolderThatIsPutBackRefusesLaterPositions) {
   for (const bool reopens : {false, true}) {
