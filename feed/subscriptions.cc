@@ -99,7 +99,6 @@ void Subscriptions::DropAll(manifest::Edit& edit, const std::function<void()>& r
     edit.dropped_subscriptions.push_back(name);
   for (const auto& [number, unused] : state().old_logs) edit.dropped_old_logs.push_back(number);
   record();
-  for (const std::uint64_t log : edit.dropped_old_logs) services_.folder.Discard(io::LogName(log));
   const std::lock_guard lock(mutex_);
   live_.clear();
 }
@@ -364,10 +363,7 @@ void Subscriptions::DropOldLogs() {
   const std::int64_t fitting = std::min<std::int64_t>(services_.DiskLimit() / 8, 1 << 30);
   const manifest::Edit edit =
       PlanCleanup(state(), services_.settings.max_old_log_bytes.value_or(fitting));
-  if (edit.dropped_old_logs.empty() && edit.subscriptions.empty()) return;
-  RecordLapses(edit);
-  for (const std::uint64_t log : edit.dropped_old_logs) services_.folder.Discard(io::LogName(log));
-  services_.MeasureDisk();
+  if (!edit.dropped_old_logs.empty() || !edit.subscriptions.empty()) RecordLapses(edit);
 }
 
 void Subscriptions::RecordLapses(const manifest::Edit& edit) {

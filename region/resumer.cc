@@ -73,8 +73,7 @@ void Resumer::Run() {
     flush.Keep();
   }
   services_.follower->BeforeLogIsLost(edit);
-  wal::Segment segment = services_.ReplaceLogs(edit, flushed);
-  for (const std::uint64_t log : edit.dropped_old_logs) services_.folder.Discard(io::LogName(log));
+  wal::Segment segment = services_.ReplaceLogs(std::move(edit), flushed);
   manifest_lock.unlock();
 
   for (std::size_t i = 0; i < flushes.size(); ++i) {

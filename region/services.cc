@@ -69,6 +69,7 @@ void Services::Append(manifest::Edit edit) {
   edit.high_water = high_water();
   try {
     for (const std::uint64_t number : manifest.Append(edit)) files.MarkObsolete(number);
+    for (const std::uint64_t number : edit.dropped_old_logs) folder.Discard(io::LogName(number));
     MeasureDisk();
   } catch (const Error& error) {
     if (manifest.in_doubt() || error.code() != ErrorCode::kNoSpace) log->Fail(error);
